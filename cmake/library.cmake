@@ -1,0 +1,34 @@
+# The library, compiled once and linked both shared and static.
+
+add_library(dinekf_objects OBJECT
+  src/api/lie.c
+  src/api/settings.c
+  src/api/status.c
+  src/lie/se23.c
+  src/lie/so3.c)
+target_include_directories(dinekf_objects PUBLIC include src)
+target_compile_definitions(dinekf_objects PRIVATE DINEKF_BUILDING_SHARED)
+target_compile_options(dinekf_objects PRIVATE -ffp-contract=fast)
+set_target_properties(dinekf_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+
+add_library(dinekf SHARED $<TARGET_OBJECTS:dinekf_objects>)
+add_library(dinekf_static STATIC $<TARGET_OBJECTS:dinekf_objects>)
+set_target_properties(dinekf PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${DINEKF_ABI_VERSION})
+set_target_properties(dinekf_static PROPERTIES OUTPUT_NAME dinekf)
+foreach(library dinekf dinekf_static)
+  add_library(dinekf::${library} ALIAS ${library})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${library} PRIVATE m)
+endforeach()
+
+# Makes the library depend on pkg-config modules, here and in the installed dinekf.pc.
+function(dinekf_requires)
+  foreach(module ${ARGN})
+    pkg_check_modules(${module} REQUIRED ${module})
+    target_include_directories(dinekf_objects SYSTEM PRIVATE ${${module}_INCLUDE_DIRS})
+    target_link_libraries(dinekf PRIVATE ${${module}_LINK_LIBRARIES})
+    target_link_libraries(dinekf_static PRIVATE ${${module}_LINK_LIBRARIES})
+    set_property(TARGET dinekf APPEND PROPERTY DINEKF_MODULES ${module})
+  endforeach()
+endfunction()

@@ -1,0 +1,40 @@
+/* What every Check program shares. Each defines add_tests and links harness.c for its main. */
+#ifndef DINEKF_TESTS_HARNESS_H
+#define DINEKF_TESTS_HARNESS_H
+
+#include <check.h>
+#include <math.h>
+#include <string.h>
+
+#include "dinekf/dinekf.h"
+#include "support/random.h"
+
+#define PI 3.14159265358979323846
+#define DEGREE (PI / 180)
+#define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+void add_tests(TCase *tests);
+
+/* The largest absolute difference; infinite if any is NaN. */
+double largest_difference(const double *a, const double *b, size_t count);
+
+/* A passing ck_assert costs a system call, too slow for a loop over samples. */
+#define REQUIRE(condition, ...)                                                                    \
+    do {                                                                                           \
+        if (!(condition))                                                                          \
+            ck_abort_msg(__VA_ARGS__);                                                             \
+    } while (0)
+
+#define ASSERT_STATUS(call, expected)                                                              \
+    do {                                                                                           \
+        const dinekf_status got = (call);                                                          \
+        REQUIRE(got == (expected), "%s: %s", #call, dinekf_status_message(got));                   \
+    } while (0)
+
+#define ASSERT_OK(call) ASSERT_STATUS(call, DINEKF_OK)
+
+#define ASSERT_CLOSE(a, b, count, tolerance)                                                       \
+    REQUIRE(largest_difference(a, b, count) <= (tolerance), "%s and %s differ by %g", #a, #b,      \
+            largest_difference(a, b, count))
+
+#endif

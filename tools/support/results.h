@@ -1,0 +1,30 @@
+/* Poses over time: an estimator's results, or ground truth. */
+#ifndef DINEKF_TOOLS_RESULTS_H
+#define DINEKF_TOOLS_RESULTS_H
+
+#include "support/recording.h"
+
+typedef struct {
+    int64_t time_ns;
+    uint32_t robot;
+    double position[3], quaternion[4];
+} pose_row;
+
+typedef struct {
+    pose_row pose;
+    double position_covariance[6]; /* xx xy xz yy yz zz */
+    double rotation_covariance[6]; /* of t in R_true = Exp(t) R */
+} estimate_row;
+
+/* Orders rows that start with a pose_row: by robot, then by time. */
+int compare_poses(const void *a, const void *b);
+
+/* Writes ID.csv and ID.tum for each robot. Sorts the table of estimate_row. */
+bool results_write(table *estimates, const char *folder, failure *why);
+bool results_read(const char *folder, table *estimates, failure *why);
+
+/* The truth/ID.tum files of a recording, as a table of pose_row. Writing sorts it. */
+bool truth_write(table *poses, const char *recording_folder, failure *why);
+bool truth_read(const char *recording_folder, table *poses, failure *why);
+
+#endif
