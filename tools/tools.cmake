@@ -1,11 +1,20 @@
 # The support library and the command. Both see only the public header.
 
+find_library(CSV_LIBRARY csv REQUIRED)
+
 add_library(dinekf_support STATIC
+  tools/support/decimal.c
   tools/support/failure.c
+  tools/support/folder.c
   tools/support/random.c
   tools/support/recording.c
+  tools/support/recording_files.c
+  tools/support/results.c
+  tools/support/score.c
+  tools/support/sheet_read.c
+  tools/support/sheet_write.c
   tools/support/table.c
   tools/support/timeline.c)
 target_include_directories(dinekf_support PUBLIC tools)
 target_compile_definitions(dinekf_support PUBLIC _POSIX_C_SOURCE=200809L)
-target_link_libraries(dinekf_support PUBLIC dinekf_static m)
+target_link_libraries(dinekf_support PUBLIC dinekf_static m PRIVATE ${CSV_LIBRARY})

@@ -48,11 +48,13 @@ typedef struct {
 typedef struct {
     uint32_t anchor;
     double position[3];
+    double offset; /* what this radio adds to a range */
 } anchor_row;
 
 typedef struct {
     uint32_t tag, robot;
     double lever_arm[3];
+    double offset;
 } tag_row;
 
 typedef struct {

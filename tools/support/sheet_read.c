@@ -1,0 +1,262 @@
+/* libcsv splits the fields. This finds the header row and the separator, and fills the rows. */
+#include <csv.h>
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "support/decimal.h"
+#include "support/sheet.h"
+
+enum { LAST_HEADER_LINE = 100, MOST_FIELDS = 1024, LONGEST_FIELD = 1 << 16, UNUSED_FIELD = 255 };
+
+typedef struct sheet_reader {
+    const char *path;
+    const sheet_layout *layout;
+    sheet_visitor *visit;
+    void *context;
+    failure *why;
+    bool failed;
+
+    unsigned char separator;
+    bool has_header;
+    size_t header_fields;
+    uint8_t column_of_field[MOST_FIELDS];
+    uint32_t required, repeated;
+    uint32_t closest_header; /* the most required names seen in one row */
+    size_t closest_line;
+    char decimal_mark;
+
+    size_t line, field;
+    int last_terminator;
+    bool has_text, is_comment;
+    uint32_t named; /* fields of this row that hold a column's name */
+    sheet_row row;
+    union {
+        unsigned char bytes[SHEET_LARGEST_ROW];
+        int64_t time_ns;
+    } values;
+} sheet_reader;
+
+void sheet_blame(const sheet_row *row, uint32_t columns, failure *why) {
+    const sheet_reader *reader = row->reader;
+    const failure cause = *why;
+    failure_set(why, "%s, line %zu, column %s: %s", reader->path, reader->line,
+                reader->layout->columns[__builtin_ctz(columns)].name, cause.message);
+}
+
+static bool is_word(const char *text, size_t length, const char *word) {
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
+static bool spells_no_value(const char *text, size_t length) {
+    static const char *const WORDS[] = {"nan", "inf",  "infinity", "na",
+                                        "n/a", "#n/a", "null",     "none"};
+    const size_t sign = *text == '-' || *text == '+';
+    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+        if (is_word(text + sign, length - sign, WORDS[i]))
+            return true;
+    return false;
+}
+
+static void take_name(sheet_reader *reader, const char *text, size_t length) {
+    for (; length && (*text == '#' || *text == ' '); length--)
+        text++;
+    reader->column_of_field[reader->field] = UNUSED_FIELD;
+    for (uint8_t i = 0; reader->layout->columns[i].name; i++)
+        if (is_word(text, length, reader->layout->columns[i].name)) {
+            reader->column_of_field[reader->field] = i;
+            reader->repeated |= reader->named & 1U << i;
+            reader->named |= 1U << i;
+        }
+}
+
+/* Returns what is wrong with the number, or null. */
+static const char *store_number(sheet_reader *reader, unsigned index, decimal number) {
+    const sheet_column *column = &reader->layout->columns[index];
+    unsigned char *slot = reader->values.bytes + column->offset;
+    if (number.mark) {
+        if (reader->decimal_mark && number.mark != reader->decimal_mark)
+            return "is ambiguous: this file has numbers with both points and commas";
+        reader->decimal_mark = number.mark;
+    }
+    if (column->type == COLUMN_TIME || column->type == COLUMN_ARRIVAL) {
+        int64_t time_ns;
+        if (!decimal_scaled(number, 9, &time_ns) || fabs((double)time_ns) > 4.5e18)
+            return "is too large for a time in seconds";
+        memcpy(slot, &time_ns, sizeof time_ns);
+    } else if (column->type == COLUMN_ID) {
+        const double value = decimal_value(number);
+        if (!(value >= 0 && value <= UINT32_MAX) || value != floor(value))
+            return "is not an id, a whole number from 0 to 4294967295";
+        const uint32_t id = (uint32_t)value;
+        memcpy(slot, &id, sizeof id);
+    } else {
+        const double value = decimal_value(number);
+        reader->row.unusable |= (uint32_t)!isfinite(value) << index;
+        memcpy(slot, &value, sizeof value);
+    }
+    reader->row.given |= 1U << index;
+    return NULL;
+}
+
+static void take_value(sheet_reader *reader, unsigned index, const char *text, size_t length) {
+    decimal number;
+    const char *fault = NULL;
+    if (decimal_parse(text, length, &number))
+        fault = store_number(reader, index, number);
+    else if (spells_no_value(text, length))
+        reader->row.unusable |= 1U << index;
+    else if (is_word(text, length, reader->layout->columns[index].name))
+        reader->named |= 1U << index;
+    else
+        fault = "is not a number";
+    if (fault)
+        reader->failed = !FAIL_AT(&reader->row, 1U << index, reader->why, "\"%.*s\" %s",
+                                  (int)(length < 40 ? length : 40), text, fault);
+}
+
+static void on_field(void *data, size_t length, void *context) {
+    sheet_reader *reader = context;
+    const char *text = data;
+    if (reader->failed || (reader->layout->tum && !length))
+        return;
+    if (reader->has_header && !reader->field && length && *text == '#')
+        reader->is_comment = !spells_no_value(text, length);
+    reader->has_text |= length > 0;
+    const bool in_header = reader->field < reader->header_fields;
+    if (!reader->has_header && reader->field < MOST_FIELDS)
+        take_name(reader, text, length);
+    else if (!length || reader->is_comment || !reader->has_header)
+        ;
+    else if (!in_header)
+        reader->failed =
+            !FAIL(reader->why, "%s, line %zu, column %zu: the row has more than %zu fields",
+                  reader->path, reader->line, reader->field + 1, reader->header_fields);
+    else if (reader->column_of_field[reader->field] != UNUSED_FIELD)
+        take_value(reader, reader->column_of_field[reader->field], text, length);
+    if (length && (!in_header || reader->column_of_field[reader->field] == UNUSED_FIELD))
+        for (size_t i = 0; i < length; i++)
+            reader->line += text[i] == '\n';
+    reader->field++;
+}
+
+static bool end_header_candidate(sheet_reader *reader) {
+    const uint32_t found = reader->named & reader->required;
+    if (__builtin_popcount(found) > __builtin_popcount(reader->closest_header)) {
+        reader->closest_header = found;
+        reader->closest_line = reader->line;
+    }
+    const uint32_t repeated = reader->repeated;
+    reader->repeated = 0;
+    if (found != reader->required)
+        return true;
+    if (reader->field > MOST_FIELDS)
+        return FAIL(reader->why, "%s, line %zu: over %d columns", reader->path, reader->line,
+                    MOST_FIELDS);
+    reader->has_header = true;
+    reader->header_fields = reader->field;
+    return !repeated || FAIL_AT(&reader->row, repeated, reader->why, "two columns have this name");
+}
+
+static bool end_data_row(sheet_reader *reader) {
+    sheet_row *row = &reader->row;
+    if (reader->named) /* Files that were joined repeat their header. */
+        return !row->given ||
+               FAIL_AT(row, reader->named, reader->why, "the column's name is not a number");
+    row->unusable |= reader->required & ~row->given;
+    for (unsigned i = 0; reader->layout->columns[i].name; i++)
+        if (reader->layout->columns[i].type == COLUMN_ARRIVAL && row->given >> i & 1) {
+            int64_t *arrival =
+                (int64_t *)(reader->values.bytes + reader->layout->columns[i].offset);
+            *arrival -= reader->values.time_ns;
+        }
+    return reader->visit(row, reader->context, reader->why);
+}
+
+static void on_row_end(int terminator, void *context) {
+    sheet_reader *reader = context;
+    if (reader->failed)
+        return;
+    if (reader->has_text && !reader->is_comment)
+        reader->failed =
+            !(reader->has_header ? end_data_row(reader) : end_header_candidate(reader));
+    reader->line += terminator != '\n' || reader->last_terminator != '\r' || reader->field;
+    reader->last_terminator = terminator;
+    reader->field = 0;
+    reader->has_text = reader->is_comment = false;
+    reader->named = reader->row.given = reader->row.unusable = 0;
+    memset(reader->values.bytes, 0, reader->layout->row_size);
+}
+
+static bool still_reading(const sheet_reader *reader) {
+    return !reader->failed && (reader->has_header || reader->line <= LAST_HEADER_LINE);
+}
+
+/* One pass over the file with one separator. It gives up early if it meets no header. */
+static void parse(sheet_reader *reader, FILE *file) {
+    struct csv_parser parser;
+    csv_init(&parser, CSV_REPALL_NL);
+    csv_set_delim(&parser, reader->separator);
+    on_row_end(0, reader);
+    reader->line = 1;
+    char chunk[1 << 14];
+    size_t length = fread(chunk, 1, sizeof chunk, file);
+    size_t skip = length >= 3 && memcmp(chunk, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+    if (memchr(chunk, 0, length < 64 ? length : 64))
+        reader->failed =
+            !FAIL(reader->why, "%s is not UTF-8 text; save it as CSV in UTF-8", reader->path);
+    for (; length && still_reading(reader);
+         skip = 0, length = fread(chunk, 1, sizeof chunk, file)) {
+        for (size_t i = 0; reader->layout->tum && i < length; i++)
+            chunk[i] = (char)(chunk[i] == '\t' ? ' ' : chunk[i]);
+        const size_t parsed =
+            csv_parse(&parser, chunk + skip, length - skip, on_field, on_row_end, reader);
+        if (!reader->failed &&
+            (parsed < length - skip || csv_get_buffer_size(&parser) > LONGEST_FIELD))
+            reader->failed = !FAIL(
+                reader->why, "%s, line %zu: a field is longer than %d bytes; is a quote left open?",
+                reader->path, reader->line, LONGEST_FIELD);
+    }
+    csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+    if (still_reading(reader) && csv_fini(&parser, on_field, on_row_end, reader) != 0 &&
+        reader->has_header)
+        reader->failed =
+            !FAIL(reader->why, "%s, line %zu: a quote is left open", reader->path, reader->line);
+    if (ferror(file))
+        reader->failed = !FAIL(reader->why, "cannot read %s: %s", reader->path, strerror(errno));
+    csv_free(&parser);
+}
+
+static bool explain_missing_header(sheet_reader *reader) {
+    if (!reader->closest_header)
+        reader->closest_line = 1;
+    reader->line = reader->closest_line;
+    return FAIL_AT(&reader->row, reader->required & ~reader->closest_header, reader->why, "%s",
+                   reader->closest_header ? "the header has no such column"
+                                          : "found no header row that names this column");
+}
+
+bool sheet_read(const char *path, const sheet_layout *layout, sheet_visitor *visit, void *context,
+                failure *why) {
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return FAIL(why, "cannot open %s: %s", path, strerror(errno));
+    sheet_reader reader = {path, layout, visit, context, why, .has_header = layout->tum};
+    reader.row = (sheet_row){.values = reader.values.bytes, .reader = &reader};
+    for (uint8_t i = 0; layout->columns[i].name; i++) {
+        reader.required |= (uint32_t)!layout->columns[i].optional_group << i;
+        reader.column_of_field[i] = i;
+        reader.header_fields += layout->tum;
+    }
+    const char *separator = layout->tum ? " " : ",;\t|";
+    do {
+        reader.separator = (unsigned char)*separator++;
+        reader.has_text = false;
+        rewind(file);
+        parse(&reader, file);
+    } while (*separator && !reader.has_header && !reader.failed);
+    fclose(file);
+    return !reader.failed && (reader.has_header || explain_missing_header(&reader));
+}
