@@ -1,11 +1,53 @@
 # The library, compiled once and linked both shared and static.
 
 add_library(dinekf_objects OBJECT
+  src/api/filter_aids.c
+  src/api/filter_imu.c
+  src/api/filter_lifetime.c
+  src/api/filter_packets.c
+  src/api/filter_results.c
+  src/api/filter_settings.c
+  src/api/filter_setup.c
+  src/api/fusion.c
   src/api/lie.c
+  src/api/radios.c
   src/api/settings.c
   src/api/status.c
+  src/filter/aids.c
+  src/filter/bank.c
+  src/filter/belief.c
+  src/filter/estimator.c
+  src/filter/fix.c
+  src/filter/history.c
+  src/filter/imu_stream.c
+  src/filter/imu_watch.c
+  src/filter/links.c
+  src/filter/mirror.c
+  src/filter/models/bearing.c
+  src/filter/models/heading.c
+  src/filter/models/models.c
+  src/filter/models/position.c
+  src/filter/models/range.c
+  src/filter/models/tdoa.c
+  src/filter/models/velocity.c
+  src/filter/navigation.c
+  src/filter/offsets.c
+  src/filter/peer_aids.c
+  src/filter/priors.c
+  src/filter/radio_noise.c
+  src/filter/recovery.c
+  src/filter/robust.c
+  src/filter/startup.c
+  src/filter/summary.c
+  src/fusion/neighbours.c
+  src/fusion/packet.c
+  src/fusion/pair.c
+  src/fusion/peers.c
+  src/fusion/weights.c
   src/lie/se23.c
-  src/lie/so3.c)
+  src/lie/so3.c
+  src/linalg/covariance.c
+  src/linalg/lapack.c)
 target_include_directories(dinekf_objects PUBLIC include src)
 target_compile_definitions(dinekf_objects PRIVATE DINEKF_BUILDING_SHARED)
 target_compile_options(dinekf_objects PRIVATE -ffp-contract=fast)
@@ -32,3 +74,5 @@ function(dinekf_requires)
     set_property(TARGET dinekf APPEND PROPERTY DINEKF_MODULES ${module})
   endforeach()
 endfunction()
+
+dinekf_requires(lapacke openblas)

@@ -69,7 +69,12 @@ enum dinekf_status_code {
     DINEKF_BAD_PACKET = 19,         /**< A peer packet is cut short or damaged. */
     DINEKF_UNSUPPORTED_FORMAT = 20, /**< A packet or file has a newer format version. */
     DINEKF_BAD_WEIGHTS = 21,        /**< A weights file is damaged or does not fit the network. */
-    DINEKF_UNREADABLE_FILE = 22     /**< A file could not be opened or read. */
+    DINEKF_UNREADABLE_FILE = 22,    /**< A file could not be opened or read. */
+    DINEKF_DUPLICATE_PACKET = 23,   /**< This packet, or a newer one, was already received. */
+    DINEKF_OWN_PACKET = 24,         /**< The packet is this filter's own. */
+    DINEKF_STALE_PEER = 25,         /**< The peer's last packet is over a second from the stamp. */
+    DINEKF_BAD_LINK = 26,           /**< The ends are not one of our radios and someone else's. */
+    DINEKF_BAD_IMU = 27             /**< An IMU reading is beyond any sensor's range. */
 };
 
 /** A sentence that says what a status means. Never null. */
@@ -136,6 +141,354 @@ DINEKF_API void dinekf_se23_right_jacobian(const double tangent[9], double jacob
 DINEKF_API void dinekf_se23_left_jacobian_inverse(const double tangent[9], double inverse[81]);
 /** The inverse of the right Jacobian, for angles under 2 pi. */
 DINEKF_API void dinekf_se23_right_jacobian_inverse(const double tangent[9], double inverse[81]);
+
+/** @} */
+
+/** @defgroup fusion Fusing estimates with unknown correlation
+ * Pure functions on arrays. They choose their own weights. An output may share memory with an
+ * input.
+ * @{ */
+
+#define DINEKF_MAX_FUSED_STATES 32 /**< The most states that two estimates may have. */
+#define DINEKF_MAX_NEIGHBOURS 16   /**< The most rows that one intersection takes. */
+
+/** Rules for fusing neighbours: the values of the setting `fusion_rule`. */
+enum dinekf_fusion_rule {
+    DINEKF_FUSION_SPLIT = 0,       /**< Intersection, with the sensor's noise kept independent. */
+    DINEKF_FUSION_PAPER = 1,       /**< Plain intersection, with the least trace. */
+    DINEKF_FUSION_INVERSE = 2,     /**< Inverse intersection, one neighbour after another. */
+    DINEKF_FUSION_INDEPENDENT = 3, /**< Correlation is ignored. Overconfident; for comparisons. */
+    DINEKF_FUSION_NONE = 4         /**< Neighbours are not used. */
+};
+
+/**
+ * Covariance intersection of two estimates of the same `n` states, with the least determinant.
+ * It is consistent whatever their correlation.
+ * @param n The number of states.
+ * @param mean_a,covariance_a,mean_b,covariance_b The estimates: n and n x n numbers.
+ * @param mean,covariance The fused estimate.
+ * @param weight The share given to the first estimate. May be null.
+ */
+DINEKF_API dinekf_status dinekf_covariance_intersection(size_t n, const double *mean_a,
+                                                        const double *covariance_a,
+                                                        const double *mean_b,
+                                                        const double *covariance_b, double *mean,
+                                                        double *covariance, double *weight);
+
+/**
+ * Split covariance intersection. Each covariance is the sum of a part that may be correlated with
+ * the other estimate and a part that is known to be independent; either part may be singular.
+ * `covariance` is the whole fused covariance, and `independent` (which may be null) its
+ * independent part. Otherwise as dinekf_covariance_intersection().
+ */
+DINEKF_API dinekf_status dinekf_split_covariance_intersection(
+    size_t n, const double *mean_a, const double *correlated_a, const double *independent_a,
+    const double *mean_b, const double *correlated_b, const double *independent_b, double *mean,
+    double *covariance, double *independent, double *weight);
+
+/**
+ * Inverse covariance intersection. It is tighter than dinekf_covariance_intersection(), whose
+ * arguments it takes, and consistent if the correlation comes from information that both share.
+ */
+DINEKF_API dinekf_status dinekf_inverse_covariance_intersection(
+    size_t n, const double *mean_a, const double *covariance_a, const double *mean_b,
+    const double *covariance_b, double *mean, double *covariance, double *weight);
+
+/**
+ * The filter's relative update, for a filter of your own.
+ * @param rule One of ::dinekf_fusion_rule.
+ * @param n The number of states, 9 to 24. The first nine are rotation, velocity and position, with
+ *        the position error measured at the robot.
+ * @param covariance n x n, updated in place.
+ * @param count The number of scalar measurements, at most DINEKF_MAX_NEIGHBOURS.
+ * @param jacobians count x 6: each row's slopes in our rotation and our position.
+ * @param residuals Measured minus predicted.
+ * @param noise_variances The sensor's.
+ * @param peer_variances The neighbour's covariance, seen through the measurement.
+ * @param correction The n numbers to add to the state.
+ * @param weights Each row's weight; the rest of one went to our own estimate. May be null.
+ */
+DINEKF_API dinekf_status dinekf_fuse_neighbours(int32_t rule, size_t n, double *covariance,
+                                                size_t count, const double *jacobians,
+                                                const double *residuals,
+                                                const double *noise_variances,
+                                                const double *peer_variances, double *correction,
+                                                double *weights);
+
+/** @} */
+
+/** @defgroup filter The per-robot filter
+ * Give it anchors, IMU samples and measurements; it starts by itself. Input may come late or out
+ * of order within the setting `late_window`. Nothing allocates after construction.
+ *
+ * Robots, tags and anchors share one space of ids. The robot's own id names a radio at its IMU.
+ * Where a call takes a `sigma`, it is the standard deviation of the measurement's white noise.
+ * Where it takes an `outcome`, that may be null, which is faster.
+ * @{ */
+
+/** One robot's filter. */
+typedef struct dinekf_filter dinekf_filter;
+
+#define DINEKF_DEFAULT_SIGMA 1e300 /**< A sigma that asks for the learned or the set value. */
+#define DINEKF_PACKET_SIZE 58      /**< The bytes in a peer packet. Never more than 60. */
+
+/** How much a filter can hold. A zero asks for the default. */
+typedef struct dinekf_capacity {
+    size_t size;      /**< sizeof(dinekf_capacity) */
+    uint32_t anchors; /**< Default 32, at most 65536. */
+    uint32_t tags;    /**< Default 4, at most 64. */
+    uint32_t peers; /**< Radios of other robots. Default 16, at most 1024. The longest silent gives
+                       way. */
+    uint32_t
+        links; /**< Sources with statistics of their own. Default 64, from 16 to 4096. Likewise. */
+    uint32_t history; /**< Inputs over twice the late window. Default 1024, from 8 to 1048576. Too
+                         few shorten the window. */
+    uint32_t hypotheses; /**< Default 12, from 4 to 64. */
+} dinekf_capacity;
+
+/** The bytes that dinekf_filter_init() needs, or 0 if `capacity` is invalid. Null means defaults.
+ */
+DINEKF_API size_t dinekf_filter_size(const dinekf_capacity *capacity);
+/** Constructs a filter in the caller's memory, which needs no alignment and must not move. */
+DINEKF_API dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
+                                            const dinekf_capacity *capacity,
+                                            dinekf_filter **filter);
+/** Allocates and constructs a filter. `capacity` may be null. */
+DINEKF_API dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_capacity *capacity,
+                                              dinekf_filter **filter);
+/** Frees a filter made by dinekf_filter_create(). Does nothing for null or the caller's memory. */
+DINEKF_API void dinekf_filter_destroy(dinekf_filter *filter);
+/** Forgets the estimate, the clock and the peers. Keeps settings, anchors and tags. */
+DINEKF_API dinekf_status dinekf_filter_reset(dinekf_filter *filter);
+
+/** Describes the settings, from index 0 until DINEKF_UNKNOWN_SETTING. */
+DINEKF_API dinekf_status dinekf_filter_describe_setting(size_t index, dinekf_setting *setting);
+/** Changes a setting. */
+DINEKF_API dinekf_status dinekf_filter_set(dinekf_filter *filter, const char *name, double value);
+/** Reads a setting. */
+DINEKF_API dinekf_status dinekf_filter_get(const dinekf_filter *filter, const char *name,
+                                           double *value);
+
+/** Adds or moves an anchor, at any time. Coordinates may be up to 1e8 m. */
+DINEKF_API dinekf_status dinekf_filter_set_anchor(dinekf_filter *filter, uint32_t anchor,
+                                                  const double position[3]);
+/** Removes an anchor, at any time. */
+DINEKF_API dinekf_status dinekf_filter_remove_anchor(dinekf_filter *filter, uint32_t anchor);
+/** Adds or moves a radio on this robot. The lever arm is in the body frame, up to 100 m. */
+DINEKF_API dinekf_status dinekf_filter_set_tag(dinekf_filter *filter, uint32_t tag,
+                                               const double lever_arm[3]);
+/** Sets what an anchor or one of our radios adds to each range, up to 1000 m. Any rest is learned.
+ */
+DINEKF_API dinekf_status dinekf_filter_set_offset(dinekf_filter *filter, uint32_t radio,
+                                                  double offset);
+
+/** A start that the caller knows. Zero everything that you do not know. */
+typedef struct dinekf_start {
+    size_t size;           /**< sizeof(dinekf_start) */
+    double position[3];    /**< Required. */
+    double quaternion[4];  /**< All zero if the attitude is unknown. */
+    double velocity[3];    /**< A guess, unless velocity_sigma is given. */
+    double position_sigma; /**< Per axis; 0 means 0.1 m. */
+    double rotation_sigma; /**< Per axis; 0 means 5 degrees. */
+    double velocity_sigma; /**< Per axis; 0 means as wide as the setting `typical_speed` allows. */
+} dinekf_start;
+
+/** Sets the pose at the first IMU sample or, on a running filter, restarts it there now. Optional.
+ */
+DINEKF_API dinekf_status dinekf_filter_start(dinekf_filter *filter, const dinekf_start *start);
+
+/** What became of a measurement. */
+enum dinekf_verdict {
+    DINEKF_USED = 1,          /**< It fitted, and was applied. */
+    DINEKF_REFLECTED = 2,     /**< It looked like a reflection, and counted for little. */
+    DINEKF_REJECTED = 3,      /**< It was an outlier. */
+    DINEKF_DEGENERATE = 4,    /**< The geometry gave it no direction, so it was skipped. */
+    DINEKF_NOT_NEEDED = 5,    /**< It fitted, but the peer was no surer than we are. */
+    DINEKF_KEPT_FOR_START = 6 /**< There is no estimate yet; it helps to find one. */
+};
+
+/** A measurement's verdict. Of several components, it describes the one that fitted least. */
+typedef struct dinekf_outcome {
+    size_t size;             /**< sizeof(dinekf_outcome) */
+    double innovation;       /**< Measured minus predicted. */
+    double innovation_sigma; /**< Its expected spread. */
+    double test_ratio;       /**< (innovation / innovation_sigma) squared. */
+    double weight;   /**< The chance that it was direct; for a peer, its intersection weight. */
+    int32_t verdict; /**< One of ::dinekf_verdict. */
+} dinekf_outcome;
+
+/**
+ * Adds the angular rate (rad/s) and specific force (m/s^2) at one instant. A stamp that jumps over
+ * a second ahead is refused with DINEKF_TOO_NEW; if the next one follows it, it was a real gap.
+ */
+DINEKF_API dinekf_status dinekf_filter_add_imu(dinekf_filter *filter, int64_t time_ns,
+                                               const double gyro[3], const double accel[3]);
+/** Adds a range of up to 10 km between one of our radios and an anchor or a peer's radio, in either
+ * order. */
+DINEKF_API dinekf_status dinekf_filter_add_range(dinekf_filter *filter, int64_t time_ns,
+                                                 uint32_t from, uint32_t to, double range,
+                                                 double sigma, dinekf_outcome *outcome);
+/** Adds the distance from our radio to `anchor_b` minus its distance to `anchor_a`. */
+DINEKF_API dinekf_status dinekf_filter_add_tdoa(dinekf_filter *filter, int64_t time_ns,
+                                                uint32_t radio, uint32_t anchor_a,
+                                                uint32_t anchor_b, double difference, double sigma,
+                                                dinekf_outcome *outcome);
+/** Adds the unit vector from our IMU towards a peer's radio, in our body frame. Sigma is in
+ * radians. */
+DINEKF_API dinekf_status dinekf_filter_add_bearing(dinekf_filter *filter, int64_t time_ns,
+                                                   uint32_t peer, const double direction[3],
+                                                   double sigma, dinekf_outcome *outcome);
+/** Adds the world position of one of our radios. Sigma is required. */
+DINEKF_API dinekf_status dinekf_filter_add_position(dinekf_filter *filter, int64_t time_ns,
+                                                    uint32_t radio, const double position[3],
+                                                    double sigma, dinekf_outcome *outcome);
+/** Adds the IMU's world z. */
+DINEKF_API dinekf_status dinekf_filter_add_height(dinekf_filter *filter, int64_t time_ns,
+                                                  double height, double sigma,
+                                                  dinekf_outcome *outcome);
+/** Adds the IMU's velocity in the world frame. Sigma is required. */
+DINEKF_API dinekf_status dinekf_filter_add_world_velocity(dinekf_filter *filter, int64_t time_ns,
+                                                          const double velocity[3], double sigma,
+                                                          dinekf_outcome *outcome);
+/** Adds the IMU's velocity in the body frame, as wheels or optical flow give it. Sigma is required.
+ */
+DINEKF_API dinekf_status dinekf_filter_add_body_velocity(dinekf_filter *filter, int64_t time_ns,
+                                                         const double velocity[3], double sigma,
+                                                         dinekf_outcome *outcome);
+/** Says that the robot neither moves nor turns at this instant. */
+DINEKF_API dinekf_status dinekf_filter_add_standstill(dinekf_filter *filter, int64_t time_ns,
+                                                      dinekf_outcome *outcome);
+/** Adds the angle from the world's x axis to the body's, anticlockwise from above. Sigma is
+ * required. */
+DINEKF_API dinekf_status dinekf_filter_add_heading(dinekf_filter *filter, int64_t time_ns,
+                                                   double heading, double sigma,
+                                                   dinekf_outcome *outcome);
+
+/**
+ * Writes the packet that tells peers where one of our radios is at `time_ns`, usually the moment of
+ * sending. Make it before adding the peer ranges of the same moment.
+ */
+DINEKF_API dinekf_status dinekf_filter_make_packet(dinekf_filter *filter, int64_t time_ns,
+                                                   uint32_t radio,
+                                                   uint8_t packet[DINEKF_PACKET_SIZE]);
+/**
+ * Takes a peer's packet, for the ranges and bearings to that radio within a second of it.
+ * `time_ns` is the moment that the packet was made for, on our own clock: its arrival less any
+ * known latency, or the stamp of the ranging exchange that it belongs to.
+ */
+DINEKF_API dinekf_status dinekf_filter_add_packet(dinekf_filter *filter, int64_t time_ns,
+                                                  const uint8_t *packet, size_t length);
+
+/** Which parts of an estimate can be relied on. */
+enum dinekf_validity {
+    DINEKF_POSITION_VALID = 1, /**< Surer than the setting `valid_position_sigma`. */
+    DINEKF_VELOCITY_VALID = 2, /**< Surer than the setting `valid_velocity_sigma`. */
+    DINEKF_HEADING_VALID = 4,  /**< Surer than the setting `valid_heading_sigma`. */
+    DINEKF_DEAD_RECKONING = 8  /**< Nothing has tied the position to the world for a second. */
+};
+
+/** A robot's state, in the world frame. */
+typedef struct dinekf_estimate {
+    size_t size;          /**< sizeof(dinekf_estimate) */
+    int64_t time_ns;      /**< When it holds. */
+    double position[3];   /**< Of the IMU. */
+    double velocity[3];   /**< Of the IMU. */
+    double quaternion[4]; /**< Body to world. */
+    double gyro_bias[3];  /**< In the body frame. */
+    double accel_bias[3]; /**< In the body frame. */
+    /** 9 x 9, of t in R_true = Exp(t) R and of the plain errors of velocity and position. */
+    double covariance[81];
+    uint32_t validity; /**< Flags of ::dinekf_validity. */
+} dinekf_estimate;
+
+/** The newest estimate. DINEKF_NOT_READY until the filter has a position, however uncertain. */
+DINEKF_API dinekf_status dinekf_filter_estimate(dinekf_filter *filter, dinekf_estimate *estimate);
+/** The estimate from the input stamped up to `time_ns`: from the late window to a second ahead. */
+DINEKF_API dinekf_status dinekf_filter_estimate_at(dinekf_filter *filter, int64_t time_ns,
+                                                   dinekf_estimate *estimate);
+/** The newest 9 x 9 covariance of the right-invariant error, about the world's origin. */
+DINEKF_API dinekf_status dinekf_filter_invariant_covariance(dinekf_filter *filter,
+                                                            double covariance[81]);
+
+/** What start-up still needs. */
+enum dinekf_waiting {
+    DINEKF_WAITING_FOR_IMU = 1,      /**< A quarter of a second of samples that show gravity. */
+    DINEKF_WAITING_FOR_POSITION = 2, /**< Ranges to three anchors or placed peers, or a position. */
+    DINEKF_WAITING_FOR_AGREEMENT = 4, /**< The ranges fit no one place: check ids and units. */
+    DINEKF_WAITING_FOR_MOTION = 8     /**< Level acceleration, or a heading, to find the heading. */
+};
+
+/** What is wrong at present. */
+enum dinekf_fault {
+    DINEKF_FAULT_ACCEL_ZERO = 1,      /**< The accelerometer reads nothing. */
+    DINEKF_FAULT_ACCEL_IN_G = 2,      /**< The accelerometer reads in g, not m/s^2. */
+    DINEKF_FAULT_ACCEL_SCALE = 4,     /**< The accelerometer reads in some other wrong unit. */
+    DINEKF_FAULT_GYRO_IN_DEGREES = 8, /**< The gyro reads in degrees/s, not rad/s. */
+    DINEKF_FAULT_ACCEL_CLIPPED = 16,  /**< The accelerometer is at the end of its range. */
+    DINEKF_FAULT_IMU_GAP = 32,        /**< IMU samples were missing within the last second. */
+    DINEKF_FAULT_CLOCK_REWOUND = 64,  /**< IMU stamps have gone back; reset the filter. */
+    DINEKF_FAULT_SUSPECT_LINK = 128   /**< Most of some link's measurements do not fit. */
+};
+
+/** A sentence about one flag of ::dinekf_waiting. Never null. */
+DINEKF_API const char *dinekf_waiting_message(uint32_t flag);
+/** A sentence about one flag of ::dinekf_fault. Never null. */
+DINEKF_API const char *dinekf_fault_message(uint32_t flag);
+
+/** How a filter is doing. It is healthy when `waiting` and `faults` are both zero. */
+typedef struct dinekf_health {
+    size_t size;                        /**< sizeof(dinekf_health) */
+    double position_jump[3];            /**< Summed over all resets. */
+    double heading_jump;                /**< Summed over all resets. */
+    double range_sigma;                 /**< The radios' white noise, as learned. */
+    double range_lasting_sigma;         /**< Their lasting error, as learned. */
+    double gyroscope_noise_density;     /**< The gyro's noise and vibration, as measured. */
+    double accelerometer_noise_density; /**< The accelerometer's, on its roughest axis. */
+    uint32_t validity;                  /**< Flags of ::dinekf_validity. */
+    uint32_t waiting;                   /**< Flags of ::dinekf_waiting. */
+    uint32_t faults;                    /**< Flags of ::dinekf_fault. */
+    uint32_t resets;                    /**< How often the reported pose has jumped. */
+    uint32_t imu_gaps;                  /**< How often IMU samples were missing. */
+    uint32_t hypotheses;                /**< How many are alive. */
+    uint32_t links;                     /**< How many dinekf_filter_link() describes. */
+} dinekf_health;
+
+/** Reads the filter's health. */
+DINEKF_API dinekf_status dinekf_filter_health(dinekf_filter *filter, dinekf_health *health);
+
+/** Kinds of measurement. */
+enum dinekf_link_kind {
+    DINEKF_LINK_POSITION = 2,       /**< dinekf_filter_add_position() */
+    DINEKF_LINK_HEIGHT = 3,         /**< dinekf_filter_add_height() */
+    DINEKF_LINK_WORLD_VELOCITY = 4, /**< dinekf_filter_add_world_velocity() */
+    DINEKF_LINK_BODY_VELOCITY = 5,  /**< dinekf_filter_add_body_velocity() */
+    DINEKF_LINK_STANDSTILL = 6,     /**< dinekf_filter_add_standstill() */
+    DINEKF_LINK_HEADING = 7,        /**< dinekf_filter_add_heading() */
+    DINEKF_LINK_ANCHOR_RANGE = 8,   /**< dinekf_filter_add_range() to an anchor */
+    DINEKF_LINK_TDOA = 9,           /**< dinekf_filter_add_tdoa() */
+    DINEKF_LINK_PEER_RANGE = 10,    /**< dinekf_filter_add_range() to a peer */
+    DINEKF_LINK_PEER_BEARING = 11   /**< dinekf_filter_add_bearing() */
+};
+
+/** Counters for one source of measurements. */
+typedef struct dinekf_link {
+    size_t size;          /**< sizeof(dinekf_link) */
+    int64_t last_time_ns; /**< The stamp of its newest measurement. */
+    double mean_residual; /**< Over about the last second, outliers included. */
+    double offset;        /**< What is learned of its two radios' offsets, beyond those set. */
+    int32_t kind;         /**< One of ::dinekf_link_kind. */
+    uint32_t own_radio;   /**< Our end. */
+    uint32_t far_radio; /**< The anchor or the peer's radio, if any; `anchor_b` of a difference. */
+    uint32_t other_radio; /**< `anchor_a` of a difference. */
+    uint32_t used;        /**< Measurements that fitted. */
+    uint32_t reflected;   /**< Measurements that looked like reflections. */
+    uint32_t rejected;    /**< Outliers. */
+    uint32_t reboots;     /**< How often the peer has started afresh. */
+    uint32_t suspect;     /**< Nonzero if most of its recent measurements do not fit. */
+} dinekf_link;
+
+/** Describes the links, from index 0 until DINEKF_OUT_OF_BOUNDS. */
+DINEKF_API dinekf_status dinekf_filter_link(dinekf_filter *filter, size_t index, dinekf_link *link);
 
 /** @} */
 

@@ -24,6 +24,11 @@ static const char *const MESSAGES[] = {
     [DINEKF_UNSUPPORTED_FORMAT] = "the format version is newer than this library",
     [DINEKF_BAD_WEIGHTS] = "the weights are damaged or do not fit the network",
     [DINEKF_UNREADABLE_FILE] = "the file could not be read",
+    [DINEKF_DUPLICATE_PACKET] = "this packet or a newer one was already received",
+    [DINEKF_OWN_PACKET] = "the packet is this filter's own",
+    [DINEKF_STALE_PEER] = "the peer's last packet is over a second from the stamp",
+    [DINEKF_BAD_LINK] = "the ends must be one of our radios and someone else's",
+    [DINEKF_BAD_IMU] = "an IMU reading is beyond any sensor's range: use rad/s and m/s^2",
 };
 
 const char *dinekf_version(void) {
@@ -33,4 +38,44 @@ const char *dinekf_version(void) {
 const char *dinekf_status_message(dinekf_status status) {
     const dinekf_status count = sizeof MESSAGES / sizeof *MESSAGES;
     return status >= 0 && status < count ? MESSAGES[status] : "unknown status";
+}
+
+const char *dinekf_waiting_message(uint32_t flag) {
+    switch (flag) {
+    case DINEKF_WAITING_FOR_IMU:
+        return "waiting for IMU samples that show gravity";
+    case DINEKF_WAITING_FOR_POSITION:
+        return "waiting for ranges to three anchors or placed peers, or for a position";
+    case DINEKF_WAITING_FOR_AGREEMENT:
+        return "the ranges fit no one place: check the anchors' ids, and that everything is in "
+               "metres";
+    case DINEKF_WAITING_FOR_MOTION:
+        return "waiting for level acceleration to find the heading";
+    default:
+        return "unknown flag";
+    }
+}
+
+const char *dinekf_fault_message(uint32_t flag) {
+    switch (flag) {
+    case DINEKF_FAULT_ACCEL_ZERO:
+        return "the accelerometer reads zero; it must read 9.81 m/s^2 upward at rest";
+    case DINEKF_FAULT_ACCEL_IN_G:
+        return "the accelerometer seems to be in g; it must be in m/s^2";
+    case DINEKF_FAULT_ACCEL_SCALE:
+        return "the accelerometer is far from gravity's size; it must be in m/s^2, gravity "
+               "included";
+    case DINEKF_FAULT_GYRO_IN_DEGREES:
+        return "the gyro seems to be in degrees/s; it must be in rad/s";
+    case DINEKF_FAULT_ACCEL_CLIPPED:
+        return "the accelerometer is clipping";
+    case DINEKF_FAULT_IMU_GAP:
+        return "IMU samples are missing";
+    case DINEKF_FAULT_CLOCK_REWOUND:
+        return "the IMU's clock has gone back; reset the filter";
+    case DINEKF_FAULT_SUSPECT_LINK:
+        return "most of a link's measurements do not fit";
+    default:
+        return "unknown flag";
+    }
 }

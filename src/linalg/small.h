@@ -12,6 +12,11 @@ typedef struct {
     vec3 row[3];
 } mat3;
 
+/* A symmetric matrix, where memory counts. */
+typedef struct {
+    real xx, xy, xz, yy, yz, zz;
+} sym3;
+
 static inline vec3 vec3_load(const double v[3]) {
     return (vec3){(real)v[0], (real)v[1], (real)v[2]};
 }
@@ -81,6 +86,14 @@ static inline void mat3_store(mat3 m, double out[9]) {
     vec3_store(m.row[0], out);
     vec3_store(m.row[1], out + 3);
     vec3_store(m.row[2], out + 6);
+}
+
+static inline mat3 sym3_unpack(sym3 s) {
+    return (mat3){{{s.xx, s.xy, s.xz}, {s.xy, s.yy, s.yz}, {s.xz, s.yz, s.zz}}};
+}
+
+static inline sym3 sym3_pack(mat3 m) {
+    return (sym3){m.row[0].x, m.row[0].y, m.row[0].z, m.row[1].y, m.row[1].z, m.row[2].z};
 }
 
 static inline mat3 mat3_diagonal(real value) {

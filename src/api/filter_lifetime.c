@@ -1,0 +1,120 @@
+/* Construction, reset and destruction of a per-robot filter. */
+#include <stdlib.h>
+
+#include "api/arena.h"
+#include "api/filter.h"
+#include "api/sized.h"
+
+static bool settle(uint32_t *value, uint32_t usual, uint32_t least, uint32_t most) {
+    *value = *value ? *value : usual;
+    return *value >= least && *value <= most;
+}
+
+static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capacity *c) {
+    *c = (dinekf_capacity){.size = sizeof *c};
+    if (given) {
+        if (sized_check(given, SIZE_THROUGH(dinekf_capacity, hypotheses)))
+            return DINEKF_BAD_STRUCT_SIZE;
+        sized_copy(c, given);
+    }
+    const bool valid = settle(&c->anchors, 32, 1, 65536) && settle(&c->tags, 4, 1, 64) &&
+                       settle(&c->peers, 16, 1, 1024) &&
+                       settle(&c->links, 64, MOST_NEIGHBOURS, 4096) &&
+                       settle(&c->history, 1024, 8, 1048576) && settle(&c->hypotheses, 12, 4, 64);
+    return valid ? DINEKF_OK : DINEKF_OUT_OF_BOUNDS;
+}
+
+static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_filter *filter,
+                              int index) {
+    link *links = arena_take(memory, c->links * sizeof(link));
+    belief *beliefs = arena_take(memory, c->hypotheses * sizeof(belief));
+    if (!filter)
+        return;
+    estimator *e =
+        index < 2 ? &filter->history.snapshots[index].state : &filter->history.live.state;
+    e->links = (link_table){.entries = links, .capacity = c->links};
+    e->beliefs = beliefs;
+    e->belief_capacity = (int)c->hypotheses;
+    e->settings = &filter->settings;
+}
+
+static dinekf_filter *lay_out(arena *memory, const dinekf_capacity *c) {
+    dinekf_filter *filter = arena_take(memory, sizeof *filter);
+    radio *anchors = arena_take(memory, c->anchors * sizeof(radio));
+    radio *tags = arena_take(memory, (c->tags + 1) * sizeof(radio));
+    peer *peers = arena_take(memory, c->peers * sizeof(peer));
+    event *log = arena_take(memory, c->history * sizeof(event));
+    belief *scratch = arena_take(memory, sizeof(belief));
+    if (filter) {
+        memset(filter, 0, sizeof *filter);
+        filter->anchors = (radio_table){anchors, 0, c->anchors};
+        filter->tags = (radio_table){tags, 0, c->tags + 1};
+        filter->peers = (peer_table){peers, 0, c->peers};
+        filter->history.log = log;
+        filter->history.capacity = c->history;
+        filter->scratch = scratch;
+    }
+    for (int i = 0; i < 3; i++)
+        lay_out_estimator(memory, c, filter, i);
+    return filter;
+}
+
+size_t dinekf_filter_size(const dinekf_capacity *capacity) {
+    dinekf_capacity settled;
+    arena counting = {0};
+    if (settle_capacity(capacity, &settled))
+        return 0;
+    lay_out(&counting, &settled);
+    return arena_size(&counting);
+}
+
+dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
+                                 const dinekf_capacity *capacity, dinekf_filter **filter) {
+    dinekf_capacity settled;
+    const dinekf_status status = settle_capacity(capacity, &settled);
+    if (status)
+        return status;
+    if (!memory || !filter)
+        return DINEKF_NULL_ARGUMENT;
+    if (bytes < dinekf_filter_size(capacity))
+        return DINEKF_BUFFER_TOO_SMALL;
+    arena block = arena_in(memory);
+    dinekf_filter *made = *filter = lay_out(&block, &settled);
+    made->robot = robot;
+    dinekf_radios_claim(&made->tags, robot);
+    dinekf_settings_reset(dinekf_filter_settings, &made->settings);
+    return dinekf_filter_reset(made);
+}
+
+dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_capacity *capacity,
+                                   dinekf_filter **filter) {
+    const size_t bytes = dinekf_filter_size(capacity);
+    void *memory = bytes ? malloc(bytes) : NULL;
+    if (bytes && !memory)
+        return DINEKF_NO_MEMORY;
+    const dinekf_status status = dinekf_filter_init(memory, bytes, robot, capacity, filter);
+    if (status)
+        free(memory);
+    else
+        (*filter)->allocation = memory;
+    return status;
+}
+
+void dinekf_filter_destroy(dinekf_filter *filter) {
+    if (filter)
+        free(filter->allocation);
+}
+
+dinekf_status dinekf_filter_reset(dinekf_filter *filter) {
+    if (!filter)
+        return DINEKF_NULL_ARGUMENT;
+    estimator *e = dinekf_filter_present(filter);
+    reset_record resets = e->resets;
+    resets.count += e->belief_count > 0;
+    dinekf_estimator_clear(e);
+    e->resets = resets;
+    dinekf_history_restart(&filter->history);
+    filter->clock = (filter_clock){0};
+    filter->peers.count = 0;
+    return DINEKF_OK;
+}

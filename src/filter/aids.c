@@ -1,0 +1,96 @@
+/* Step 2 of the paper, for each hypothesis: measurements that involve no other robot's estimate. */
+#include "filter/bank.h"
+#include "filter/estimator.h"
+#include "filter/offsets.h"
+#include "filter/priors.h"
+#include "filter/recovery.h"
+
+void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome) {
+    const weighing *w = &seen->weighed;
+    const real gross = 1 - w->direct - w->reflected;
+    outcome->verdict = w->reflected > gross ? DINEKF_REFLECTED : DINEKF_REJECTED;
+    if (w->direct >= REAL(0.5))
+        outcome->verdict = DINEKF_USED;
+    outcome->innovation = (double)seen->residual;
+    outcome->innovation_sigma = (double)real_sqrt(w->variance);
+    outcome->test_ratio = (double)(square(seen->residual) / w->variance);
+    outcome->weight = (double)w->direct;
+}
+
+/* A peer that stands in for an anchor has an error that lasts, which no averaging removes. */
+static error_model with_peer_error(error_model noise, const event *measured,
+                                   const observation *seen) {
+    if (is_from_peer(measured->kind))
+        noise.lasting +=
+            mat3_quadratic(sym3_unpack(measured->aid.target_covariance), seen->h.position);
+    return noise;
+}
+
+/* Sets `worst` to the row that fitted least well. False if no row could be used. */
+static bool update(estimator *e, belief *b, const event *measured, const error_model *noise,
+                   const offset_terms *offsets, innovation *worst) {
+    bool any = false;
+    for (int row = 0; row < dinekf_observation_rows(measured->kind); row++) {
+        observation seen;
+        if (!dinekf_observe(&b->nav, measured->kind, &measured->aid, row, &seen))
+            continue;
+        if (seen.distance > 0 &&
+            mat3_trace(belief_position_covariance(b)) > square(3 * seen.distance) + 25)
+            continue;
+        offset_terms_apply(offsets, b, &seen);
+        const error_model row_noise = with_peer_error(*noise, measured, &seen);
+        const innovation result =
+            dinekf_belief_update(b, &seen, &row_noise, imu_is_clipped(&e->imu));
+        if (e->belief_count > 1)
+            b->log_weight += dinekf_evidence(&result, &row_noise);
+        if (!any || result.weighed.direct < worst->weighed.direct)
+            *worst = result;
+        if (b == e->beliefs)
+            recovery_note_pull(&e->recovery, &seen, &result);
+        any = true;
+    }
+    return any;
+}
+
+static bool gives_position(unsigned kind) {
+    return kind == EVENT_POSITION || is_from_anchor(kind) || is_from_peer(kind);
+}
+
+void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome) {
+    const event *measured = &l->last;
+    error_model noise = dinekf_error_model(&e->noise, e->settings, l);
+    const offset_terms offsets = dinekf_offset_terms(e, measured, &noise);
+    innovation leader, other;
+    const bool applied = update(e, e->beliefs, measured, &noise, &offsets, &leader);
+    for (int i = 1; i < e->belief_count; i++)
+        update(e, &e->beliefs[i], measured, &noise, &offsets, &other);
+    if (outcome)
+        outcome->verdict = DINEKF_DEGENERATE;
+    if (!applied)
+        return;
+    if (outcome)
+        dinekf_describe_innovation(&leader, outcome);
+    dinekf_radio_noise_learn(&e->noise, e->settings, l, &leader);
+    dinekf_link_record(l, leader.residual, leader.weighed.direct, leader.weighed.reflected);
+    if (l->misses == 0 && gives_position(measured->kind)) {
+        e->aided_ns = e->time_ns;
+        e->anchored_ns = is_from_peer(measured->kind) ? e->anchored_ns : e->time_ns;
+    }
+    if (l->misses == 0 && measured->kind == EVENT_STANDSTILL)
+        dinekf_apply_zero_rate(e);
+}
+
+void dinekf_apply_aid(estimator *e, const event *measured, dinekf_outcome *outcome) {
+    if (measured->kind == EVENT_ANCHOR_CHANGE) {
+        dinekf_links_forget(&e->links, measured->far_id);
+        dinekf_offsets_forget(e, measured->far_id);
+        return;
+    }
+    dinekf_estimator_advance(e, measured->time_ns);
+    dinekf_estimator_propagate(e);
+    link *l = dinekf_links_visit(&e->links, measured);
+    if (e->belief_count)
+        dinekf_apply_link(e, l, outcome);
+    else if (outcome)
+        outcome->verdict = DINEKF_KEPT_FOR_START;
+}

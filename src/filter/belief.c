@@ -1,0 +1,85 @@
+#include "filter/belief.h"
+
+#include <string.h>
+
+void dinekf_belief_move(belief *b, const state_vector *direction, real distance) {
+    state_vector error;
+    for (int i = 0; i < MOST_STATES; i++)
+        error.at[i] = direction->at[i] * distance;
+    dinekf_navigation_correct(&b->nav, error.at);
+    for (int i = STATE_OFFSETS; i < b->p.size; i++)
+        b->offsets[i - STATE_OFFSETS] += error.at[i];
+}
+
+innovation dinekf_belief_update(belief *b, const observation *seen, const error_model *noise,
+                                bool hold_biases) {
+    state_vector cross;
+    const mat3 position_covariance = belief_position_covariance(b);
+    const real curvature = dinekf_curvature_variance(seen, &position_covariance);
+    const real predicted = dinekf_covariance_project(&b->p, &seen->h, &cross);
+    error_model linearised = *noise;
+    linearised.lasting += curvature;
+    const weighing weighed = dinekf_weigh(seen->residual, predicted, &linearised);
+
+    dinekf_covariance_add_outer(&b->p, &cross, -weighed.information);
+    if (hold_biases) {
+        state_vector held = {{0}};
+        for (int i = STATE_GYRO_BIAS; i < STATE_OFFSETS; i++) {
+            held.at[i] = cross.at[i];
+            cross.at[i] = 0;
+        }
+        dinekf_covariance_add_outer(&b->p, &held, weighed.information);
+    }
+    dinekf_belief_move(b, &cross, weighed.gain);
+    return (innovation){seen->residual, predicted + curvature, weighed};
+}
+
+void dinekf_belief_fuse(belief *b, int rule, neighbour *neighbours, int count) {
+    state_vector correction;
+    if (dinekf_fuse(&b->p, rule, neighbours, count, &correction))
+        dinekf_belief_move(b, &correction, 1);
+}
+
+void dinekf_belief_copy(belief *to, const belief *from) {
+    memcpy(to, from, offsetof(belief, p));
+    dinekf_covariance_copy(&to->p, &from->p);
+}
+
+static void shear(belief *b, real sign) {
+    dinekf_covariance_shear(&b->p, STATE_VELOCITY, vec3_scale(b->nav.pose.velocity, sign));
+    dinekf_covariance_shear(&b->p, STATE_POSITION, vec3_scale(b->nav.pose.position, sign));
+}
+
+void dinekf_belief_to_ordinary(belief *b) {
+    shear(b, -1);
+}
+
+void dinekf_belief_to_invariant(belief *b) {
+    shear(b, 1);
+}
+
+void dinekf_belief_merge(belief *into, const belief *other) {
+    const real heavier = real_max(into->log_weight, other->log_weight);
+    const real own = real_exp(into->log_weight - heavier),
+               theirs = real_exp(other->log_weight - heavier);
+    const real share = theirs / (own + theirs);
+    const se23_tangent apart = dinekf_navigation_difference(&into->nav, &other->nav);
+    const se23 *pose = &into->nav.pose;
+    state_vector error = {{0}};
+    vec3_put(apart.rotation, error.at + STATE_ROTATION);
+    vec3_put(vec3_add(apart.velocity, vec3_cross(pose->velocity, apart.rotation)),
+             error.at + STATE_VELOCITY);
+    vec3_put(vec3_add(apart.position, vec3_cross(pose->position, apart.rotation)),
+             error.at + STATE_POSITION);
+    vec3_put(vec3_sub(other->nav.gyro_bias, into->nav.gyro_bias), error.at + STATE_GYRO_BIAS);
+    vec3_put(vec3_sub(other->nav.accel_bias, into->nav.accel_bias), error.at + STATE_ACCEL_BIAS);
+    for (int i = STATE_OFFSETS; i < into->p.size; i++)
+        error.at[i] = other->offsets[i - STATE_OFFSETS] - into->offsets[i - STATE_OFFSETS];
+
+    for (int i = 0; i < into->p.size; i++)
+        for (int j = 0; j < into->p.size; j++)
+            into->p.row[i].at[j] += share * (other->p.row[i].at[j] - into->p.row[i].at[j]);
+    dinekf_covariance_add_outer(&into->p, &error, share * (1 - share));
+    dinekf_belief_move(into, &error, share);
+    into->log_weight = heavier + real_log(own + theirs);
+}

@@ -1,0 +1,102 @@
+/* Everything that events change. It is a pure function of the events that it has been given, so a
+ * copy of it can be replayed. */
+#ifndef DINEKF_FILTER_ESTIMATOR_H
+#define DINEKF_FILTER_ESTIMATOR_H
+
+#include "filter/imu_watch.h"
+#include "filter/radio_noise.h"
+#include "fusion/packet.h"
+
+/* Which radio each offset state belongs to. */
+typedef struct {
+    uint32_t radio[MOST_OFFSETS];
+    int64_t heard_ns[MOST_OFFSETS];
+    int count;
+    real variance; /* of a radio's offset before it is learned; 0 until offsets show */
+} offset_slots;
+
+/* A caller's start, or a position found from the measurements. */
+typedef struct {
+    vec3 place;
+    mat3 covariance;
+} position_fix;
+
+typedef struct {
+    position_fix position;
+    mat3 rotation;
+    vec3 velocity;
+    real rotation_sigma, velocity_sigma; /* rotation_sigma is 0 if the attitude is unknown */
+} given_start;
+
+typedef struct {
+    uint32_t count;
+    vec3 position_jump;
+    real heading_jump;
+} reset_record;
+
+typedef struct {
+    int64_t lost_until_ns;
+    int64_t last_restart_ns;
+    int disagreements; /* consecutive looks at which the anchors agreed on another place */
+    vec3 pull;         /* how hard the measurements of late drew the position one way */
+    mat3 pull_covariance;
+    real strain;
+} recovery_state;
+
+typedef struct {
+    bool has_imu, has_start;
+    uint8_t waiting; /* DINEKF_WAITING_ flags of the last try at a position fix */
+    uint8_t peer_hops;
+    int64_t time_ns, began_ns;
+    int64_t aided_ns, anchored_ns,
+        peer_hops_ns; /* when any aid, or an absolute one, was last used */
+    uint32_t looks;
+    imu_stream imu;
+    imu_watch watch;
+    radio_noise noise;
+    offset_slots offsets;
+    given_start start;
+    recovery_state recovery;
+    reset_record resets;
+    real speed_squared; /* the most of late */
+    vec3 home_side;     /* of the anchors' plane; zero if there is none */
+    int belief_count;   /* 0 until started */
+
+    /* Copies keep their own storage from here on. */
+    link_table links;
+    belief *beliefs; /* the first is the leader */
+    int belief_capacity;
+    const filter_settings *settings;
+} estimator;
+
+/* Forgets everything but the storage and the settings. */
+void dinekf_estimator_clear(estimator *e);
+void dinekf_estimator_copy(estimator *to, const estimator *from);
+
+void dinekf_estimator_take_imu(estimator *e, const event *sample);
+
+/* Moves the means to a time at or after the last IMU sample. */
+void dinekf_estimator_advance(estimator *e, int64_t time_ns);
+
+/* Brings every covariance up to its mean. */
+void dinekf_estimator_propagate(estimator *e);
+
+process_model dinekf_process_model(const filter_settings *settings);
+
+/* Applies a measurement that involves no peer. `outcome` may be null. */
+void dinekf_apply_aid(estimator *e, const event *measured, dinekf_outcome *outcome);
+
+/* The same for an event whose link has been visited. */
+void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome);
+
+/* Applies peer events of one stamp together. `outcome` describes `watched`, if that is one of them.
+ */
+void dinekf_apply_peers(estimator *e, const event *const *step, int count, const event *watched,
+                        dinekf_outcome *outcome);
+
+void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome);
+
+/* How many robots lie between this one and an anchor. */
+unsigned dinekf_estimator_hops(const estimator *e);
+
+#endif

@@ -1,0 +1,72 @@
+/* Step 1 of the paper: propagation.
+ *
+ * The mean moves with every IMU sample. The covariance waits until something needs it, and then
+ * crosses the whole span in one transition, built from a few sums. */
+#ifndef DINEKF_FILTER_NAVIGATION_H
+#define DINEKF_FILTER_NAVIGATION_H
+
+#include "lie/se23.h"
+#include "linalg/covariance.h"
+
+/* What the IMU measured over a short time, and the variance that its noise adds to that. */
+typedef struct {
+    real duration;
+    vec3 turn, push; /* integrals of angular rate and specific force, in the body frame */
+    real turn_variance;
+    vec3 push_variance;
+} imu_increment;
+
+/* Integrals over the span. With s the time into it, w = v - g s and y = p - v s + g s^2 / 2. */
+typedef struct {
+    real duration;
+    mat3 r, s_r, w_cross_r, y_cross_r;
+    vec3 w, y, push;
+    real turn_variance;
+    vec3 push_variance;
+} span_sums;
+
+typedef struct {
+    se23 pose;        /* its position is measured from `origin` */
+    double origin[3]; /* follows the robot: an invariant covariance grows with distance from it */
+    vec3 gyro_bias, accel_bias;
+    span_sums span;
+} navigation;
+
+typedef struct {
+    real gravity;
+    real gyro_walk, accel_walk; /* variance per second */
+} process_model;
+
+/* The linear map of the error over a span, followed by the move of the origin. */
+typedef struct {
+    real duration, fall; /* fall = gravity * duration */
+    mat3 r, s_r, w_cross_r, y_cross_r;
+    vec3 position_lever;
+    real noise[POSE_STATES][POSE_STATES]; /* the lower triangle */
+    real gyro_walk, accel_walk;           /* variances */
+} transition;
+
+void dinekf_navigation_step(navigation *nav, const imu_increment *increment, real gravity);
+
+/* Closes the span, moves the origin to the robot, and carries the covariance along. */
+void dinekf_navigation_propagate(navigation *nav, covariance *p, const process_model *model);
+
+/* X <- Exp(e) X, and the biases gain their parts. `error` has 15 entries. */
+void dinekf_navigation_correct(navigation *nav, const real *error);
+
+/* The rotation vector in the world frame, and plain differences of velocity and position. */
+se23_tangent dinekf_navigation_difference(const navigation *from, const navigation *to);
+
+/* A place measured from the datum, as measured from the origin. */
+static inline vec3 navigation_local(const navigation *nav, vec3 place) {
+    return (vec3){(real)((double)place.x - nav->origin[0]),
+                  (real)((double)place.y - nav->origin[1]),
+                  (real)((double)place.z - nav->origin[2])};
+}
+
+/* The robot's position, measured from the datum. */
+static inline vec3 navigation_place(const navigation *nav) {
+    return vec3_add(vec3_load(nav->origin), nav->pose.position);
+}
+
+#endif

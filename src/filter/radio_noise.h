@@ -1,0 +1,32 @@
+/* The error model of each kind of measurement, and the part of it that is learned while running.
+ *
+ * A range's error is white noise plus an error that lasts. The first averages away with the number
+ * of measurements, the second only with time. All of a robot's radios share one estimate. */
+#ifndef DINEKF_FILTER_RADIO_NOISE_H
+#define DINEKF_FILTER_RADIO_NOISE_H
+
+#include "filter/belief.h"
+#include "filter/links.h"
+#include "filter/settings.h"
+
+typedef struct {
+    real total, lasting;                   /* variances */
+    real total_evidence, lasting_evidence; /* in independent samples */
+    real reflected_share;                  /* over all links */
+    int64_t anchor_taught_ns;
+} radio_noise;
+
+void dinekf_radio_noise_begin(radio_noise *noise, const filter_settings *settings);
+
+/* The model for the link's last event. */
+error_model dinekf_error_model(const radio_noise *noise, const filter_settings *settings,
+                               const link *l);
+
+/* Call this before dinekf_link_record, while the link still holds its previous residual. */
+void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *settings, const link *l,
+                              const innovation *seen);
+
+real dinekf_radio_white_variance(const radio_noise *noise, const filter_settings *settings);
+real dinekf_radio_lasting_variance(const radio_noise *noise, const filter_settings *settings);
+
+#endif

@@ -1,0 +1,13 @@
+/* The host's dense back end, in double. Matrices are packed, and none of these allocates. */
+#ifndef DINEKF_LINALG_LAPACK_H
+#define DINEKF_LINALG_LAPACK_H
+
+#include <stdbool.h>
+
+/* Inverts a symmetric matrix in place. False unless it is positive definite. */
+bool dinekf_spd_invert(int n, double *matrix, double *log_determinant);
+
+/* out (n x columns) = a (n x n) b (n x columns), row-major. */
+void dinekf_dense_multiply(int n, int columns, const double *a, const double *b, double *out);
+
+#endif
