@@ -20,7 +20,10 @@ typedef struct {
     uint32_t reference;
     double output_rate;             /* Hz; 0 for the method's own */
     void (*progress)(double share); /* called now and then, if not null */
-    FILE *summary;                  /* gets warnings and a few closing lines, if not null */
+    double packet_loss;             /* the chance that a simulated radio drops a peer packet */
+    double packet_delay;            /* s */
+    uint64_t packet_seed;
+    FILE *summary; /* gets warnings and a few closing lines, if not null */
 } replay_options;
 
 typedef struct {

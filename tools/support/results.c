@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "support/folder.h"
 #include "support/sheet.h"
@@ -25,6 +26,18 @@ static const sheet_layout ESTIMATE_CSV = {
     {POSE, SYMMETRIC("p", position_covariance), SYMMETRIC("r", rotation_covariance)}};
 static const sheet_layout ESTIMATE_TUM = {sizeof(estimate_row), true, {POSE}};
 static const sheet_layout TRUTH_TUM = {sizeof(pose_row), true, {POSE}};
+
+estimate_row row_of_estimate(const dinekf_estimate *estimate, uint32_t robot) {
+    estimate_row row = {.pose = {.time_ns = estimate->time_ns, .robot = robot}};
+    memcpy(row.pose.position, estimate->position, sizeof row.pose.position);
+    memcpy(row.pose.quaternion, estimate->quaternion, sizeof row.pose.quaternion);
+    for (int i = 0, entry = 0; i < 3; i++)
+        for (int j = i; j < 3; j++, entry++) {
+            row.rotation_covariance[entry] = estimate->covariance[9 * i + j];
+            row.position_covariance[entry] = estimate->covariance[9 * (6 + i) + 6 + j];
+        }
+    return row;
+}
 
 int compare_poses(const void *a, const void *b) {
     const pose_row *left = a, *right = b;

@@ -2,6 +2,7 @@
 #ifndef DINEKF_TOOLS_RESULTS_H
 #define DINEKF_TOOLS_RESULTS_H
 
+#include "dinekf/dinekf.h"
 #include "support/recording.h"
 
 typedef struct {
@@ -15,6 +16,8 @@ typedef struct {
     double position_covariance[6]; /* xx xy xz yy yz zz */
     double rotation_covariance[6]; /* of t in R_true = Exp(t) R */
 } estimate_row;
+
+estimate_row row_of_estimate(const dinekf_estimate *estimate, uint32_t robot);
 
 /* Orders rows that start with a pose_row: by robot, then by time. */
 int compare_poses(const void *a, const void *b);
