@@ -33,6 +33,16 @@ double largest_difference(const double *a, const double *b, size_t count);
 
 #define ASSERT_OK(call) ASSERT_STATUS(call, DINEKF_OK)
 
+#define ASSERT_BETWEEN(least, value, most)                                                         \
+    do {                                                                                           \
+        const double got = (value);                                                                \
+        REQUIRE(got >= (least) && got <= (most), "%s is %g, not %g to %g", #value, got,            \
+                (double)(least), (double)(most));                                                  \
+    } while (0)
+
+#define ASSERT_AT_MOST(value, most) ASSERT_BETWEEN(-HUGE_VAL, value, most)
+#define ASSERT_AT_LEAST(value, least) ASSERT_BETWEEN(least, value, HUGE_VAL)
+
 #define ASSERT_CLOSE(a, b, count, tolerance)                                                       \
     REQUIRE(largest_difference(a, b, count) <= (tolerance), "%s and %s differ by %g", #a, #b,      \
             largest_difference(a, b, count))

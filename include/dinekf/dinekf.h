@@ -154,9 +154,11 @@ DINEKF_API void dinekf_se23_right_jacobian_inverse(const double tangent[9], doub
 
 /** Rules for fusing neighbours: the values of the setting `fusion_rule`. */
 enum dinekf_fusion_rule {
-    DINEKF_FUSION_SPLIT = 0,       /**< Intersection, with the sensor's noise kept independent. */
-    DINEKF_FUSION_PAPER = 1,       /**< Plain intersection, with the least trace. */
-    DINEKF_FUSION_INVERSE = 2,     /**< Inverse intersection, one neighbour after another. */
+    DINEKF_FUSION_INVERSE =
+        0, /**< Inverse intersection, one neighbour after another. The default. */
+    DINEKF_FUSION_SPLIT =
+        1, /**< One intersection of all neighbours, with the sensor's noise kept independent. */
+    DINEKF_FUSION_PAPER = 2, /**< One plain intersection of all neighbours, with the least trace. */
     DINEKF_FUSION_INDEPENDENT = 3, /**< Correlation is ignored. Overconfident; for comparisons. */
     DINEKF_FUSION_NONE = 4         /**< Neighbours are not used. */
 };

@@ -35,7 +35,7 @@ static uint32_t validity_of(const dinekf_filter *filter, const summary *s, int64
     if (mat3_trace(summary_block(s, STATE_VELOCITY, STATE_VELOCITY)) <=
         square(settings->valid_velocity_sigma))
         flags |= DINEKF_VELOCITY_VALID;
-    if (s->covariance[STATE_HEADING][STATE_HEADING] <= square(settings->valid_heading_sigma))
+    if (s->covariance[STATE_HEADING][STATE_HEADING] <= valid_heading_variance(e))
         flags |= DINEKF_HEADING_VALID;
     return flags;
 }
@@ -135,10 +135,9 @@ dinekf_status dinekf_filter_health(dinekf_filter *filter, dinekf_health *health)
     summary s;
     if (dinekf_filter_summarise(filter, filter->clock.present_ns, &s) == DINEKF_OK) {
         h.validity = validity_of(filter, &s, filter->clock.present_ns);
-        h.waiting =
-            s.covariance[STATE_HEADING][STATE_HEADING] > square(e->settings->valid_heading_sigma)
-                ? DINEKF_WAITING_FOR_MOTION
-                : 0;
+        h.waiting = s.covariance[STATE_HEADING][STATE_HEADING] > valid_heading_variance(e)
+                        ? DINEKF_WAITING_FOR_MOTION
+                        : 0;
     }
     sized_copy(health, &h);
     return DINEKF_OK;

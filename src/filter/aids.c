@@ -70,7 +70,8 @@ void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome) {
         return;
     if (outcome)
         dinekf_describe_innovation(&leader, outcome);
-    dinekf_radio_noise_learn(&e->noise, e->settings, l, &leader);
+    if (e->recovery.strained < REAL(0.04)) /* else the residuals are the estimate's fault */
+        dinekf_radio_noise_learn(&e->noise, e->settings, l, &leader);
     dinekf_link_record(l, leader.residual, leader.weighed.direct, leader.weighed.reflected);
     if (l->misses == 0 && gives_position(measured->kind)) {
         e->aided_ns = e->time_ns;

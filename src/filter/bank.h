@@ -4,6 +4,8 @@
 
 #include "filter/estimator.h"
 
+enum { LEAST_FOR_TWO_PLACES = 8 }; /* hypotheses: four headings at each */
+
 /* Turns each belief into several, with their headings spread round the circle. */
 void dinekf_bank_spread_headings(estimator *e);
 

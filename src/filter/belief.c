@@ -18,7 +18,7 @@ innovation dinekf_belief_update(belief *b, const observation *seen, const error_
     const real curvature = dinekf_curvature_variance(seen, &position_covariance);
     const real predicted = dinekf_covariance_project(&b->p, &seen->h, &cross);
     error_model linearised = *noise;
-    linearised.lasting += curvature;
+    linearised.white += curvature;
     const weighing weighed = dinekf_weigh(seen->residual, predicted, &linearised);
 
     dinekf_covariance_add_outer(&b->p, &cross, -weighed.information);

@@ -10,7 +10,6 @@
 #include "filter/startup.h"
 #include "linalg/dispatch.h"
 
-#define LOOK_PERIOD REAL(0.0999) /* s */
 #define LONGEST_SPAN REAL(0.125) /* that the covariance may lag the mean */
 
 static const int64_t LONG_AGO_NS = INT64_MIN / 2, LONGEST_GAP_NS = 10000000000;
@@ -90,7 +89,7 @@ void dinekf_estimator_take_imu(estimator *e, const event *sample) {
     }
     integrate(e, sample->time_ns, &sample->imu);
     dinekf_imu_take(&e->imu, e->settings, sample->time_ns, &sample->imu);
-    if (e->watch.duration > LOOK_PERIOD)
+    if (e->watch.duration > REAL(0.999) * LOOK_PERIOD)
         look_around(e);
 }
 

@@ -7,6 +7,8 @@
 #include "filter/radio_noise.h"
 #include "fusion/packet.h"
 
+#define LOOK_PERIOD REAL(0.1) /* s between rounds of the slow work */
+
 /* Which radio each offset state belongs to. */
 typedef struct {
     uint32_t radio[MOST_OFFSETS];
@@ -40,14 +42,18 @@ typedef struct {
     int disagreements; /* consecutive looks at which the anchors agreed on another place */
     vec3 pull;         /* how hard the measurements of late drew the position one way */
     mat3 pull_covariance;
-    real strain;
+    real strained; /* the share of recent time in which that was too hard */
 } recovery_state;
 
 typedef struct {
     bool has_imu, has_start;
-    uint8_t waiting; /* DINEKF_WAITING_ flags of the last try at a position fix */
+    bool has_heading; /* it was valid at the last look */
+    uint8_t waiting;  /* DINEKF_WAITING_ flags of the last try at a position fix */
     uint8_t peer_hops;
     int64_t time_ns, began_ns;
+    int64_t spread_ns,
+        stirred_ns; /* when the headings were last spread, and last shown by motion */
+    vec3 usual_velocity;
     int64_t aided_ns, anchored_ns,
         peer_hops_ns; /* when any aid, or an absolute one, was last used */
     uint32_t looks;
@@ -95,6 +101,11 @@ void dinekf_apply_peers(estimator *e, const event *const *step, int count, const
                         dinekf_outcome *outcome);
 
 void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome);
+
+/* A heading that is valid stays so for a little longer, so that the flag does not flicker. */
+static inline real valid_heading_variance(const estimator *e) {
+    return square(e->settings->valid_heading_sigma * (e->has_heading ? REAL(1.3) : 1));
+}
 
 /* How many robots lie between this one and an anchor. */
 unsigned dinekf_estimator_hops(const estimator *e);

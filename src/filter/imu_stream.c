@@ -30,7 +30,7 @@ static void add_noise(const imu_stream *stream, const filter_settings *settings,
     const vec3 accel = vec3_scale(stream->accel_variance, vibration * REAL(1));
     out->turn_variance = dt * (real_max(square(settings->gyroscope_noise_density),
                                         stream->gyro_variance * vibration * REAL(1)) +
-                               settings->learn_noise * square(REAL(0.0)) *
+                               square(settings->gyroscope_scale_noise) *
                                    vec3_dot(stream->last.gyro, stream->last.gyro));
     out->push_variance = vec3_scale(
         (vec3){real_max(least, accel.x), real_max(least, accel.y), real_max(least, accel.z)}, dt);

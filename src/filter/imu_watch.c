@@ -40,6 +40,7 @@ static void watch_rest(imu_watch *watch, const imu_stream *stream, imu_sample me
 static bool looks_like_degrees(const imu_watch *watch, const filter_settings *settings) {
     return watch->rate > REAL(0.35) * settings->gyroscope_range ||
            (watch->rate > REAL(0.1) * settings->gyroscope_range &&
+            watch->force < REAL(1.2) * settings->gravity &&
             watch->level.scatter > 16 + 5 * watch->level_if_degrees.scatter);
 }
 

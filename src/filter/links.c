@@ -2,6 +2,8 @@
 
 #define SHARE_MEMORY REAL(1.0) /* s */
 
+#define SLOW_MEMORY REAL(20)
+
 static bool is_same_link(const event *a, const event *b) {
     return a->far_id == b->far_id && a->own_id == b->own_id && a->kind == b->kind &&
            a->other_id == b->other_id;
@@ -55,6 +57,11 @@ void dinekf_link_record(link *l, real residual, real direct, real reflected) {
     l->reflected_share += (reflected - l->reflected_share) * share;
     l->gross_share += (gross - l->gross_share) * share;
     l->mean_residual += (residual - l->mean_residual) * (is_first ? 1 : share);
+    const real step = real_min(l->interval, 1), clipped = real_clamp(residual, -1, 1);
+    l->slow_time = real_min(l->slow_time + (is_first ? REAL(1e-3) : step), SLOW_MEMORY);
+    const real slow_share = real_min(step / l->slow_time, 1);
+    l->slow_mean += (clipped - l->slow_mean) * slow_share;
+    l->slow_square += (square(clipped) - l->slow_square) * slow_share;
     l->last_residual = residual;
     l->last_direct = direct;
     l->misses++;
@@ -67,6 +74,12 @@ void dinekf_link_record(link *l, real residual, real direct, real reflected) {
     } else {
         l->rejected++;
     }
+}
+
+void dinekf_links_pardon(link_table *links) {
+    for (link *l = links->entries; l < links->entries + links->count; l++)
+        *l = (link){l->last,         l->last.time_ns,           l->interval,
+                    .used = l->used, .reflected = l->reflected, .rejected = l->rejected};
 }
 
 bool dinekf_link_is_suspect(const link *l) {

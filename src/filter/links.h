@@ -9,8 +9,9 @@ typedef struct {
     int64_t direct_ns; /* when a measurement last looked direct */
     real interval;     /* between the last two measurements; huge at first */
     real last_residual, last_direct;
-    real reflected_share, gross_share; /* of late */
-    real mean_residual;                /* of late, outliers included */
+    real reflected_share, gross_share;      /* of late */
+    real mean_residual;                     /* of late, outliers included */
+    real slow_mean, slow_square, slow_time; /* of the residual, over up to 20 s */
     uint32_t used, reflected, rejected;
     uint32_t misses; /* measurements since the last direct one */
 } link;
@@ -25,6 +26,9 @@ typedef struct {
 link *dinekf_links_visit(link_table *links, const event *measured);
 
 void dinekf_links_forget(link_table *links, uint32_t anchor);
+
+/* Keeps the counters, but drops what was concluded from residuals that no longer apply. */
+void dinekf_links_pardon(link_table *links);
 
 /* Records how a measurement came out, from its probabilities of being direct and reflected. */
 void dinekf_link_record(link *l, real residual, real direct, real reflected);

@@ -8,6 +8,10 @@
 /* Robots mostly keep to one side of their anchors, more than the IMU's drift alone suggests. */
 #define CROSSING_ODDS REAL(0.1)
 
+#define CHANCE_LEAD REAL(0.7) /* log odds a second */
+
+enum { LOOKS_PER_CUT = 5 };
+
 typedef struct {
     vec3 point, normal;
     vec3 lever_arm; /* the mean of our radios' */
@@ -52,6 +56,11 @@ typedef struct {
     state_vector cross;
 } elevation;
 
+static bool is_above(const belief *b, const anchor_plane *plane) {
+    return vec3_dot(plane->normal, vec3_sub(body_point(&b->nav, plane->lever_arm),
+                                            navigation_local(&b->nav, plane->point))) > 0;
+}
+
 static void find_elevation(const belief *b, const anchor_plane *plane, elevation *out) {
     const vec3 radios = body_point(&b->nav, plane->lever_arm);
     const jacobian h = point_jacobian(radios, plane->normal);
@@ -73,13 +82,27 @@ static void keep_side(belief *b, const elevation *at, real side) {
     b->log_weight += real_log(mass);
 }
 
+/* With no start to go by, chance alone would sooner or later make one side win. So a lead is taken
+ * back at a rate that chance cannot keep up, and real vertical motion easily does. */
+static void even_out_sides(estimator *e, const anchor_plane *plane) {
+    real best[2] = {-INFINITY, -INFINITY};
+    for (const belief *b = e->beliefs; b < e->beliefs + e->belief_count; b++)
+        best[is_above(b, plane)] = real_max(best[is_above(b, plane)], b->log_weight);
+    const real most = CHANCE_LEAD * LOOK_PERIOD * LOOKS_PER_CUT;
+    const real lead =
+        isinf(best[0]) || isinf(best[1]) ? 0 : real_clamp(best[1] - best[0], -most, most);
+    for (belief *b = e->beliefs; b < e->beliefs + e->belief_count; b++)
+        b->log_weight -= is_above(b, plane) ? lead : 0;
+}
+
 void dinekf_guard_mirror(estimator *e) {
     anchor_plane plane;
     const int count = e->belief_count;
-    if (e->looks % (unsigned)5 != 2 || count > 2 || e->belief_capacity < 4 ||
-        !find_plane(e, &plane))
+    if (e->looks % LOOKS_PER_CUT != 2 || !find_plane(e, &plane))
         return;
-    if (count > 1 && dinekf_bank_is_searching(e))
+    if (vec3_dot(e->home_side, e->home_side) == 0)
+        even_out_sides(e, &plane);
+    if (count > 2 || (count > 1 && dinekf_bank_is_searching(e)))
         return;
     dinekf_estimator_propagate(e);
     real sides[4];
@@ -101,8 +124,6 @@ void dinekf_guard_mirror(estimator *e) {
         const real homeward = sides[i] * vec3_dot(e->home_side, plane.normal);
         if (homeward > 0)
             crossed->log_weight += real_log(CROSSING_ODDS);
-        if (homeward < 0)
-            b->log_weight += real_log(1);
     }
     for (int i = e->belief_count - 1; i > 0; i--)
         for (int j = 0; j < i; j++)

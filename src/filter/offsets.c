@@ -1,8 +1,10 @@
 #include "filter/offsets.h"
 
-#define LEAST_OFFSET_SIGMA REAL(0.04)
-#define OFFSET_MEMORY REAL(200) /* s: offsets wander with temperature and viewing angle */
-#define IDLE_SLOT REAL(3)       /* s */
+#define LEAST_OFFSET REAL(0.05)   /* m; smaller ones pass as lasting errors */
+#define GREATEST_OFFSET REAL(0.9) /* m; larger ones are faults */
+#define STEADY_TIME REAL(15)      /* s */
+#define OFFSET_MEMORY REAL(2000)  /* s: offsets wander with temperature and viewing angle */
+#define IDLE_SLOT REAL(3)         /* s */
 
 static int find_slot(const offset_slots *slots, uint32_t radio) {
     for (int i = 0; i < slots->count; i++)
@@ -71,17 +73,52 @@ static void widen_to(estimator *e, real variance) {
     }
 }
 
+/* The mean square of the anchors' steady residuals, or 0 unless several have one. One anchor that
+ * is off is an outlier, and reflections come and go. */
+static real steady_residual_variance(const estimator *e) {
+    int heard = 0, steady = 0;
+    real squares = 0;
+    for (const link *l = e->links.entries; l < e->links.entries + e->links.count; l++) {
+        if (!is_from_anchor(l->last.kind) || link_age(l, e->time_ns) > IDLE_SLOT)
+            continue;
+        heard++;
+        const real mean_squared = square(l->slow_mean), scatter = l->slow_square - mean_squared;
+        const real paths = l->last.kind == EVENT_TDOA ? 2 : 1;
+        const real chance = 9 * scatter * l->interval / real_max(l->slow_time, REAL(1e-3));
+        if (l->slow_time > STEADY_TIME && mean_squared > square(LEAST_OFFSET) + chance &&
+            scatter < REAL(2) * paths * e->noise.total && mean_squared < square(GREATEST_OFFSET)) {
+            steady++;
+            squares += mean_squared;
+        }
+    }
+    return steady >= 2 && 3 * steady >= heard ? squares / (real)steady : 0;
+}
+
+/* A reflection that lasted may have been learned as an offset. It shows when it ends. */
+static void drop_outlived_offsets(estimator *e) {
+    for (const link *l = e->links.entries; l < e->links.entries + e->links.count; l++) {
+        const real without = l->last_residual + dinekf_learned_offset(e, l->last.far_id);
+        if (l->last.kind == EVENT_RANGE && l->misses >= 3 && link_age(l, e->time_ns) < REAL(0.5) &&
+            l->last_residual < 0 && real_abs(without) < -l->last_residual / 2)
+            dinekf_offsets_forget(e, l->last.far_id);
+    }
+}
+
 void dinekf_offsets_review(estimator *e) {
     const offset_slots *slots = &e->offsets;
-    if (!e->settings->learn_offsets)
+    if (!e->settings->learn_offsets || e->looks % 5 != 4)
         return;
-    const real lasting = dinekf_radio_lasting_variance(&e->noise, e->settings);
-    const bool is_known =
-        e->noise.lasting_evidence > REAL(100) && e->noise.anchor_taught_ns > e->began_ns;
-    if (is_known && lasting > e->noise.total * REAL(0.25) && slots->variance == 0)
-        widen_to(e, real_max(REAL(1.5) * lasting, square(LEAST_OFFSET_SIGMA)));
+    if (slots->count)
+        drop_outlived_offsets(e);
+    /* The position hides part of the offsets from the residuals. */
+    const real variance =
+        real_min(REAL(2) * steady_residual_variance(e), square(GREATEST_OFFSET / 2));
+    if (variance > 2 * slots->variance) {
+        widen_to(e, variance);
+        dinekf_links_pardon(&e->links);
+    }
     for (belief *b = e->beliefs; b < e->beliefs + e->belief_count; b++)
         for (int i = STATE_OFFSETS; i < b->p.size; i++)
             b->p.row[i].at[i] +=
-                real_max(slots->variance - b->p.row[i].at[i], 0) * (REAL(0.1) / OFFSET_MEMORY);
+                real_max(slots->variance - b->p.row[i].at[i], 0) * (REAL(0.5) / OFFSET_MEMORY);
 }

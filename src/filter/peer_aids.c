@@ -10,16 +10,18 @@ static innovation prepare(const belief *b, const event *measured, const observat
     const real curvature = dinekf_curvature_variance(seen, &both);
     state_vector cross;
     const real own_variance = dinekf_covariance_project(&b->p, &seen->h, &cross);
-    const real peer_variance = mat3_quadratic(peer, seen->h.position) + curvature;
-    const weighing w = dinekf_weigh(seen->residual, own_variance + peer_variance, noise);
+    const real peer_variance = mat3_quadratic(peer, seen->h.position);
+    const weighing w =
+        dinekf_weigh(seen->residual, own_variance + peer_variance + curvature, noise);
     const real doubt = (1 - w.direct) / real_max(w.direct, REAL(1e-3));
     *n = (neighbour){seen->h.rotation,
                      seen->h.position,
                      seen->residual,
-                     noise->white + noise->lasting * real_sqrt(noise->repeats) + doubt * w.variance,
+                     noise->white + noise->lasting * pow(noise->repeats, 0.5) + doubt * w.variance +
+                         curvature,
                      peer_variance,
                      0};
-    return (innovation){seen->residual, own_variance + peer_variance, w};
+    return (innovation){seen->residual, own_variance + peer_variance + curvature, w};
 }
 
 typedef struct {
@@ -84,8 +86,17 @@ static void note_hops(estimator *e, const event *measured) {
 /* While our heading is unknown nobody relies on us, so a peer nearer to the anchors is
  * independent of us. Intersection would only widen the heading that we are trying to find. */
 static bool stands_in_for_anchor(const estimator *e, const event *measured) {
-    return (dinekf_bank_is_searching(e) || 0) && measured->peer_hops < dinekf_estimator_hops(e) &&
+    return dinekf_bank_is_searching(e) && measured->peer_hops < dinekf_estimator_hops(e) &&
            (int)e->settings->fusion_rule != DINEKF_FUSION_NONE;
+}
+
+/* Inverse intersection assumes that correlation is shared information. Anchors keep washing out
+ * what that misses; with none in reach, only the rule that assumes nothing is safe. */
+static int rule_for(const estimator *e) {
+    const int rule = (int)e->settings->fusion_rule;
+    return rule == DINEKF_FUSION_INVERSE && dinekf_estimator_hops(e) == NO_ANCHOR_HOPS
+               ? DINEKF_FUSION_SPLIT
+               : rule;
 }
 
 void dinekf_apply_peers(estimator *e, const event *const *events, int count, const event *watched,
@@ -113,7 +124,7 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
         for (int i = 0; i < fused; i++)
             add_event(e, b, links[i], &step,
                       links[i] == watched_link && b == e->beliefs ? outcome : NULL);
-        dinekf_belief_fuse(b, (int)e->settings->fusion_rule, step.rows, step.count);
+        dinekf_belief_fuse(b, rule_for(e), step.rows, step.count);
         if (watched_link && b == e->beliefs)
             describe_weight(&step, outcome);
     }

@@ -2,8 +2,9 @@
 
 #define SPEED_LASTING_TIME REAL(2) /* s */
 
-static void update_plainly(belief *b, const observation *seen, real variance) {
-    dinekf_belief_update(b, seen, &(error_model){.white = variance, .repeats = 1}, false);
+static void update_plainly(const estimator *e, belief *b, const observation *seen, real variance) {
+    dinekf_belief_update(b, seen, &(error_model){.white = variance, .repeats = 1},
+                         imu_is_clipped(&e->imu));
 }
 
 /* Each look sees the same rest again, so it is used only when it at least halves the variance. */
@@ -15,7 +16,7 @@ static void learn_gyro_bias_at_rest(estimator *e, belief *b) {
             continue;
         dinekf_estimator_propagate(e);
         dinekf_observe_zero_rate(&b->nav, e->watch.rest_mean.gyro, axis, &seen);
-        update_plainly(b, &seen, variance);
+        update_plainly(e, b, &seen, variance);
     }
 }
 
@@ -34,7 +35,7 @@ static void bound_speed(estimator *e, belief *b) {
     for (int axis = 0; axis < 3; axis++) {
         observation seen;
         dinekf_observe_body_velocity(&b->nav, &(aid){0}, axis, &seen);
-        update_plainly(b, &seen, usual * (2 * SPEED_LASTING_TIME / REAL(0.1)) / 3);
+        update_plainly(e, b, &seen, usual * (2 * SPEED_LASTING_TIME / LOOK_PERIOD) / 3);
     }
 }
 

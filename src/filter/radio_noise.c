@@ -1,6 +1,6 @@
 #include "filter/radio_noise.h"
 
-#define FIRST_EVIDENCE REAL(10)
+#define FIRST_EVIDENCE REAL(5)
 #define MOST_EVIDENCE REAL(1500)
 #define LEAST_SIGMA REAL(0.005)
 #define GREATEST_SIGMA REAL(0.5)
@@ -112,8 +112,14 @@ void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *setting
     /* A residual says little about the radio while the estimate itself is unsure. */
     const real weight = pace * seen->weighed.direct *
                         square(noise->total / (noise->total + seen->predicted_variance * per_path));
-    teach(&noise->total, &noise->total_evidence, (r * r - seen->predicted_variance) * per_path,
-          weight);
+    /* A filter that allows for lasting errors predicts more variance than its residuals show. */
+    const real shown = seen->predicted_variance *
+                       real_min(seen->weighed.variance * seen->weighed.direct_information, 1);
+    /* Noise far below the estimate's own spread cannot be told from none, and must not be taken for
+     * it. */
+    const real sample = (r * r - shown) * per_path;
+    teach(&noise->total, &noise->total_evidence,
+          noise->total < REAL(0.3) * shown ? real_max(sample, 0) : sample, weight);
     teach(&noise->lasting, &noise->lasting_evidence, r * l->last_residual * per_path,
           weight * square(kinship));
     noise->total = real_clamp(noise->total, square(LEAST_SIGMA),

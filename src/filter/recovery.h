@@ -10,10 +10,10 @@ static inline void recovery_note_pull(recovery_state *state, const observation *
                                       const innovation *result) {
     const vec3 along = seen->h.position;
     state->pull = vec3_add_scaled(state->pull, along, result->weighed.gain);
-    state->pull_covariance =
-        mat3_add(state->pull_covariance,
-                 mat3_outer(along, vec3_scale(along, result->weighed.direct *
-                                                         real_abs(result->weighed.information))));
+    state->pull_covariance = mat3_add(
+        state->pull_covariance,
+        mat3_outer(along, vec3_scale(along, (result->weighed.direct + result->weighed.reflected) *
+                                                result->weighed.direct_information)));
 }
 
 #endif

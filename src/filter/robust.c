@@ -16,8 +16,9 @@ weighing dinekf_weigh(real residual, real predicted_variance, const error_model 
     const real direct =
         (1 - model->reflected_share - model->gross_share) * normal_density(residual, 1 / variance);
     if (model->gross_share == 0)
-        return (weighing){residual * direct_information, direct_information, 1, 0, variance,
-                          direct + REAL(1e-30)};
+        return (weighing){
+            residual * direct_information, direct_information, 1, 0, variance, direct_information,
+            direct + REAL(1e-30)};
 
     const real mean = model->either_sign && residual < 0 ? -REFLECTION_MEAN : REFLECTION_MEAN;
     const real excess = residual - mean, spread = square(REFLECTION_SIGMA);
@@ -28,6 +29,7 @@ weighing dinekf_weigh(real residual, real predicted_variance, const error_model 
     const real reflected_information = 1 / (effective + spread * model->repeats);
 
     weighing w = {.variance = variance,
+                  .direct_information = direct_information,
                   .density = direct + reflected + model->gross_share / model->gross_span};
     w.direct = direct / w.density;
     w.reflected = reflected / w.density;

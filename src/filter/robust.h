@@ -16,9 +16,10 @@ typedef struct {
 /* With c = P h', the update is e = c gain and P -= information c c'. */
 typedef struct {
     real gain, information;
-    real direct, reflected; /* posterior probabilities */
-    real variance;          /* of a direct measurement's innovation */
-    real density;           /* of the residual */
+    real direct, reflected;  /* posterior probabilities */
+    real variance;           /* of a direct measurement's innovation */
+    real direct_information; /* what it would bring if it were surely direct */
+    real density;            /* of the residual */
 } weighing;
 
 weighing dinekf_weigh(real residual, real predicted_variance, const error_model *model);

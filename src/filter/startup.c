@@ -47,7 +47,7 @@ static void begin_level(const estimator *e, belief *b, mat3 like) {
 
 /* The first belief holds the attitude and the biases, in ordinary coordinates. */
 static void place_at_fix(estimator *e, const fix_result *fix) {
-    e->belief_count = e->belief_capacity >= 2 * 4 ? fix->count : 1;
+    e->belief_count = e->belief_capacity >= LEAST_FOR_TWO_PLACES ? fix->count : 1;
     for (int i = e->belief_count - 1; i >= 0; i--) {
         position_fix place = fix->places[i];
         if (i > 0)
@@ -128,9 +128,6 @@ void dinekf_restart(estimator *e, const fix_result *fix, bool trust_attitude) {
     if (!keep)
         dinekf_bank_spread_headings(e);
     dinekf_note_reset(e, jump, &before, &leader->nav.pose.rotation);
-    for (link *l = e->links.entries; l < e->links.entries + e->links.count; l++) {
-        l->reflected_share = l->gross_share = l->last_direct = l->mean_residual = 0;
-        l->misses = 0;
-    }
+    dinekf_links_pardon(&e->links);
     dinekf_radio_noise_begin(&e->noise, e->settings);
 }

@@ -14,6 +14,17 @@ static void predict(const estimator *e, const belief *b, const imu_increment *in
     dinekf_belief_to_ordinary(out);
 }
 
+/* An IMU's own filters delay its samples, so its state holds at a slightly unsure time. */
+static void add_timing_error(summary *s, real sigma) {
+    real change[POSE_STATES];
+    vec3_put(vec3_scale(s->rate, sigma), change + STATE_ROTATION);
+    vec3_put(vec3_scale(s->acceleration, sigma), change + STATE_VELOCITY);
+    vec3_put(vec3_scale(s->nav.pose.velocity, sigma), change + STATE_POSITION);
+    for (int i = 0; i < POSE_STATES; i++)
+        for (int j = 0; j < POSE_STATES; j++)
+            s->covariance[i][j] += change[i] * change[j];
+}
+
 void dinekf_summarise(const estimator *e, int64_t time_ns, belief *scratch, summary *out) {
     const imu_increment increment =
         dinekf_imu_increment(&e->imu, e->settings, e->time_ns, time_ns, NULL);
@@ -56,4 +67,8 @@ void dinekf_summarise(const estimator *e, int64_t time_ns, belief *scratch, summ
     out->rate = mat3_apply(pose->rotation, vec3_sub(last->gyro, out->nav.gyro_bias));
     out->acceleration = mat3_apply(pose->rotation, vec3_sub(last->accel, out->nav.accel_bias));
     out->acceleration.z -= e->settings->gravity;
+    add_timing_error(out, e->settings->timing_sigma);
+    /* Tilt is found against gravity, and no survey of anchors is quite level. */
+    for (int axis = 0; axis < 2; axis++)
+        out->covariance[axis][axis] += square(e->settings->level_sigma);
 }

@@ -3,92 +3,111 @@
 #include "fusion/neighbours.h"
 #include "linalg/dispatch.h"
 
-enum { LANES = 8, SEEN = 6 }; /* the objective sees rotation and position */
+enum { LANES = 8, MEASURED = 6 }; /* a row has slopes in rotation and position only */
+
+/* The pose's states, with the measured ones first. */
+static const int ORDER[POSE_STATES] = {0, 1, 2, 6, 7, 8, 3, 4, 5};
 
 typedef struct {
-    real covariance[SEEN][SEEN];
-    real position_trace, rotation_trace;
-    real rotation_power; /* the cost is position_trace * rotation_trace^power */
+    real rotation, position, rest;
+} traces;
+
+typedef struct {
+    real covariance[MEASURED][POSE_STATES];
+    traces prior;
+    real rotation_power; /* the balanced cost is the position's trace times the rotation's to this
+                            power */
     int rule, count;
     struct {
-        real h[SEEN];
-        real independent, correlated, share;
+        real h[MEASURED];
+        real independent, correlated;
         neighbour *source;
     } useful[MOST_NEIGHBOURS];
 } search;
 
 /* Intersection widens every direction that it does not measure, and heading is regained most
- * slowly. So rotation counts for more, the more so the less sure it is. */
-static real rotation_power(real rotation_trace, real position_trace) {
-    const real concern = square(REAL(2) * REAL_PI / 180);
-    (void)position_trace;
-    return real_min(REAL(2) + rotation_trace / concern, REAL(1000));
+ * slowly. So rotation counts for more, the more so the further it is beyond 2 degrees. */
+static real rotation_power(real rotation_trace) {
+    return 2 + rotation_trace / square(REAL(2) * REAL_PI / 180);
 }
 
-/* The cost's slope in the two traces, per unit of their relative change. */
-static real slope(const search *s, real rotation_change, real position_change) {
+/* How much the cost changes with a small change in the traces. */
+static real slope(const search *s, traces change) {
     if (s->rule == DINEKF_FUSION_PAPER)
-        return rotation_change + position_change;
-    return s->rotation_power * rotation_change / s->rotation_trace +
-           position_change / s->position_trace;
+        return change.rotation + change.position + change.rest;
+    return s->rotation_power * change.rotation / s->prior.rotation +
+           change.position / s->prior.position;
 }
 
-/* A neighbour is useful if a little weight on it lowers the cost. It gets a share by how much. */
+static inline traces traces_of_outer(const real cross[POSE_STATES]) {
+    const vec3 rotation = vec3_at(cross), position = vec3_at(cross + 3),
+               velocity = vec3_at(cross + 6);
+    return (traces){vec3_dot(rotation, rotation), vec3_dot(position, position),
+                    vec3_dot(velocity, velocity)};
+}
+
+/* A neighbour is useful if a little weight on it lowers the cost. Useful ones share equally. */
 static void consider(search *s, neighbour *n) {
-    real h[SEEN], cross[SEEN] = {0};
+    real *h = s->useful[s->count].h, cross[POSE_STATES] = {0};
     vec3_put(n->rotation, h);
     vec3_put(n->position, h + 3);
-    for (int i = 0; i < SEEN; i++)
-        for (int j = 0; j < SEEN; j++)
+    for (int i = 0; i < MEASURED; i++)
+        for (int j = 0; j < POSE_STATES; j++)
             cross[j] += s->covariance[i][j] * h[i];
-    const vec3 rotation = vec3_at(cross), position = vec3_at(cross + 3);
     const real correlated = correlated_variance(n, s->rule);
-    const real gain = slope(s, vec3_dot(rotation, rotation), vec3_dot(position, position));
-    const real loss = slope(s, s->rotation_trace, s->position_trace) * correlated;
     n->weight = 0;
-    if (!(gain > loss))
+    if (!(slope(s, traces_of_outer(cross)) > slope(s, s->prior) * correlated))
         return;
-    for (int i = 0; i < SEEN; i++)
-        s->useful[s->count].h[i] = h[i];
     s->useful[s->count].independent = independent_variance(n, s->rule);
     s->useful[s->count].correlated = correlated;
-    s->useful[s->count].share = pow(1 - real_sqrt(loss / gain), 1);
     s->useful[s->count++].source = n;
 }
 
 /* The cost of giving the neighbours `total` in all, for each lane. */
-PER_CPU static void find_costs(const search *s, const real *restrict total, real *restrict cost) {
-    real p[SEEN][SEEN][LANES];
-    for (int i = 0; i < SEEN; i++)
-        for (int j = 0; j < SEEN; j++)
+PER_CPU static void find_costs(const search *restrict s, const real *restrict total,
+                               real *restrict cost) {
+    real p[MEASURED][POSE_STATES][LANES], rotation[LANES], position[LANES], rest[LANES];
 #pragma GCC unroll 1
-            for (int lane = 0; lane < LANES; lane++)
+    for (int lane = 0; lane < LANES; lane++) {
+#pragma GCC unroll 6
+        for (int i = 0; i < MEASURED; i++)
+#pragma GCC unroll 9
+            for (int j = 0; j < POSE_STATES; j++)
                 p[i][j][lane] = s->covariance[i][j];
-    for (int k = 0; k < s->count; k++) {
-        const real *h = s->useful[k].h;
+        rotation[lane] = s->prior.rotation;
+        position[lane] = s->prior.position;
+        rest[lane] = s->prior.rest;
+    }
+    const real share = 1 / (real)s->count;
+    for (int k = 0; k < s->count; k++)
 #pragma GCC unroll 1
         for (int lane = 0; lane < LANES; lane++) {
-            const real weight = total[lane] * s->useful[k].share;
-            real cross[SEEN] = {0}, own = 0;
-            for (int i = 0; i < SEEN; i++) {
-                for (int j = 0; j < SEEN; j++)
-                    cross[i] += (i < j ? p[i][j][lane] : p[j][i][lane]) * h[j];
+            const real *h = s->useful[k].h, weight = total[lane] * share;
+            real cross[POSE_STATES], own = 0;
+#pragma GCC unroll 9
+            for (int j = 0; j < POSE_STATES; j++)
+                cross[j] = (p[0][j][lane] * h[0] + p[1][j][lane] * h[1] + p[2][j][lane] * h[2]) +
+                           (p[3][j][lane] * h[3] + p[4][j][lane] * h[4] + p[5][j][lane] * h[5]);
+            for (int i = 0; i < MEASURED; i++)
                 own += cross[i] * h[i];
-            }
             const real noise = s->useful[k].independent * weight + s->useful[k].correlated;
             const real information = weight / (own * weight + (1 - total[lane]) * noise);
-            for (int i = 0; i < SEEN; i++)
-                for (int j = i; j < SEEN; j++)
+#pragma GCC unroll 6
+            for (int i = 0; i < MEASURED; i++)
+#pragma GCC unroll 9
+                for (int j = 0; j < POSE_STATES; j++)
                     p[i][j][lane] -= information * cross[i] * cross[j];
+            const traces gained = traces_of_outer(cross);
+            rotation[lane] -= information * gained.rotation;
+            position[lane] -= information * gained.position;
+            rest[lane] -= information * gained.rest;
         }
-    }
     for (int lane = 0; lane < LANES; lane++) {
         const real widening = 1 / (1 - total[lane]);
-        const real rotation = (p[0][0][lane] + p[1][1][lane] + p[2][2][lane]) * widening;
-        const real position = (p[3][3][lane] + p[4][4][lane] + p[5][5][lane]) * widening;
         cost[lane] = s->rule == DINEKF_FUSION_PAPER
-                         ? rotation + position
-                         : real_log(position) + s->rotation_power * real_log(rotation);
+                         ? (rotation[lane] + position[lane] + rest[lane]) * widening
+                         : real_log(position[lane] * widening) +
+                               s->rotation_power * real_log(rotation[lane] * widening);
     }
 }
 
@@ -115,23 +134,19 @@ real dinekf_choose_weights(const covariance *p, int rule, neighbour *neighbours,
     search s;
     s.rule = rule;
     s.count = 0;
-    for (int i = 0; i < SEEN; i++)
-        for (int j = 0; j < SEEN; j++)
-            s.covariance[i][j] = p->row[i < 3 ? i : i + 3].at[j < 3 ? j : j + 3];
-    s.rotation_trace = mat3_trace(covariance_block(p, STATE_ROTATION, STATE_ROTATION));
-    s.position_trace = mat3_trace(covariance_block(p, STATE_POSITION, STATE_POSITION));
-    s.rotation_power = rotation_power(s.rotation_trace, s.position_trace);
+    for (int i = 0; i < MEASURED; i++)
+        for (int j = 0; j < POSE_STATES; j++)
+            s.covariance[i][j] = p->row[ORDER[i]].at[ORDER[j]];
+    s.prior = (traces){mat3_trace(covariance_block(p, STATE_ROTATION, STATE_ROTATION)),
+                       mat3_trace(covariance_block(p, STATE_POSITION, STATE_POSITION)),
+                       mat3_trace(covariance_block(p, STATE_VELOCITY, STATE_VELOCITY))};
+    for (int i = POSE_STATES; i < p->size; i++)
+        s.prior.rest += p->row[i].at[i];
+    s.rotation_power = rotation_power(s.prior.rotation);
     for (int i = 0; i < count; i++)
         consider(&s, &neighbours[i]);
-    if (!s.count)
-        return 1;
-    real shares = 0;
+    const real total = s.count ? best_total(&s) : 0;
     for (int k = 0; k < s.count; k++)
-        shares += s.useful[k].share;
-    for (int k = 0; k < s.count; k++)
-        s.useful[k].share /= shares;
-    const real total = best_total(&s);
-    for (int k = 0; k < s.count; k++)
-        s.useful[k].source->weight = total * s.useful[k].share;
+        s.useful[k].source->weight = total / (real)s.count;
     return 1 - total;
 }

@@ -16,7 +16,7 @@ typedef struct {
     int32_t rule;
 } study_estimator;
 
-enum { STUDY_ESTIMATORS = 8 };
+enum { STUDY_ESTIMATORS = 10 };
 
 /* The first is the library's default fusion. */
 extern const study_estimator STUDY_LINEUP[STUDY_ESTIMATORS];
