@@ -18,8 +18,8 @@ add_library(dinekf_objects OBJECT
   src/filter/belief.c
   src/filter/estimator.c
   src/filter/fix.c
+  src/filter/heading_search.c
   src/filter/history.c
-  src/filter/imu_stream.c
   src/filter/imu_watch.c
   src/filter/links.c
   src/filter/mirror.c
@@ -36,7 +36,6 @@ add_library(dinekf_objects OBJECT
   src/filter/priors.c
   src/filter/radio_noise.c
   src/filter/recovery.c
-  src/filter/robust.c
   src/filter/startup.c
   src/filter/summary.c
   src/fusion/neighbours.c

@@ -27,17 +27,18 @@ double largest_difference(const double *a, const double *b, size_t count);
 
 #define ASSERT_STATUS(call, expected)                                                              \
     do {                                                                                           \
-        const dinekf_status got = (call);                                                          \
-        REQUIRE(got == (expected), "%s: %s", #call, dinekf_status_message(got));                   \
+        const dinekf_status checked_value = (call);                                                \
+        REQUIRE(checked_value == (expected), "%s: %s", #call,                                      \
+                dinekf_status_message(checked_value));                                             \
     } while (0)
 
 #define ASSERT_OK(call) ASSERT_STATUS(call, DINEKF_OK)
 
 #define ASSERT_BETWEEN(least, value, most)                                                         \
     do {                                                                                           \
-        const double got = (value);                                                                \
-        REQUIRE(got >= (least) && got <= (most), "%s is %g, not %g to %g", #value, got,            \
-                (double)(least), (double)(most));                                                  \
+        const double checked_value = (value);                                                      \
+        REQUIRE(checked_value >= (least) && checked_value <= (most), "%s is %g, not %g to %g",     \
+                #value, checked_value, (double)(least), (double)(most));                           \
     } while (0)
 
 #define ASSERT_AT_MOST(value, most) ASSERT_BETWEEN(-HUGE_VAL, value, most)

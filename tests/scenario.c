@@ -58,11 +58,19 @@ void scenario_begin(scenario *s) {
         ASSERT_OK(dinekf_filter_set_tag(s->filter, radio_of(s), s->lever_arm));
 }
 
+dinekf_start start_at(const motion_state *truth) {
+    dinekf_start start = {.size = sizeof start};
+    memcpy(start.position, truth->position, sizeof start.position);
+    memcpy(start.quaternion, truth->quaternion, sizeof start.quaternion);
+    memcpy(start.velocity, truth->velocity, sizeof start.velocity);
+    return start;
+}
+
+/* The pose, but not the velocity. */
 void scenario_give_start(scenario *s) {
     const motion_state truth = scenario_truth(s);
-    dinekf_start start = {.size = sizeof start};
-    memcpy(start.position, truth.position, sizeof start.position);
-    memcpy(start.quaternion, truth.quaternion, sizeof start.quaternion);
+    dinekf_start start = start_at(&truth);
+    memset(start.velocity, 0, sizeof start.velocity);
     ASSERT_OK(dinekf_filter_start(s->filter, &start));
 }
 

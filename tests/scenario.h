@@ -45,6 +45,7 @@ scenario scenario_make(uint64_t seed);
 /* Creates the filter and gives it the anchors and the tag, but no start. */
 void scenario_begin(scenario *s);
 void scenario_give_start(scenario *s);
+dinekf_start start_at(const motion_state *truth); /* with the default sigmas */
 void scenario_set(scenario *s, const char *name, double value);
 
 /* Runs on, and returns the errors over that time. */

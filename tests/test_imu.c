@@ -89,11 +89,9 @@ static scenario unaided_with_a_perfect_imu(double rate) {
     memset(s.accel_bias, 0, sizeof s.accel_bias);
     scenario_begin(&s);
     const motion_state truth = scenario_truth(&s);
-    dinekf_start start = {sizeof start, .position_sigma = 1e-3, .rotation_sigma = 1e-4,
-                          .velocity_sigma = 1e-3};
-    memcpy(start.position, truth.position, sizeof start.position);
-    memcpy(start.quaternion, truth.quaternion, sizeof start.quaternion);
-    memcpy(start.velocity, truth.velocity, sizeof start.velocity);
+    dinekf_start start = start_at(&truth);
+    start.position_sigma = start.velocity_sigma = 1e-3;
+    start.rotation_sigma = 1e-4;
     ASSERT_OK(dinekf_filter_start(s.filter, &start));
     return s;
 }

@@ -14,6 +14,15 @@ function(dinekf_test name)
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(name lie startup recovery radios time imu aids peers)
+foreach(name lie models dense_filter fusion packet arguments startup recovery radios time imu aids
+             peers study decimal)
   dinekf_test(${name} tests/test_${name}.c)
+endforeach()
+
+file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
+foreach(source ${examples})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE dinekf m)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY examples)
 endforeach()

@@ -42,6 +42,17 @@ static dinekf_status submit(dinekf_filter *filter, event *measured, double sigma
     return DINEKF_OK;
 }
 
+/* Field by field, because clearing the whole event costs as much as the rest of the call. */
+static void begin_event(event *measured, int64_t time_ns, const radio *own, uint32_t far_id) {
+    measured->time_ns = time_ns;
+    measured->own_id = own->id;
+    measured->far_id = far_id;
+    measured->other_id = measured->peer_hops = 0;
+    measured->aid.body = own->place;
+    measured->aid.target_covariance = (sym3){0};
+    measured->aid.sigma = 0;
+}
+
 static dinekf_status aim_at_peer(dinekf_filter *filter, event *measured) {
     const peer *known = dinekf_peers_find(&filter->peers, measured->far_id);
     if (!known)
@@ -68,10 +79,9 @@ dinekf_status dinekf_filter_add_range(dinekf_filter *filter, int64_t time_ns, ui
     if (!at_from == !at_to)
         return DINEKF_BAD_LINK;
     const radio *own = at_from ? at_from : at_to;
-    event measured = {.time_ns = time_ns,
-                      .own_id = own->id,
-                      .far_id = at_from ? to : from,
-                      .aid = {.body = own->place, .value = (real)range - own->offset}};
+    event measured;
+    begin_event(&measured, time_ns, own, at_from ? to : from);
+    measured.aid.value = (real)range - own->offset;
     const radio *anchor = radios_find(&filter->anchors, measured.far_id);
     measured.kind = anchor ? EVENT_RANGE : EVENT_PEER_RANGE;
     if (anchor) {

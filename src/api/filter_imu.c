@@ -77,9 +77,7 @@ dinekf_status dinekf_filter_add_imu(dinekf_filter *filter, int64_t time_ns, cons
     const dinekf_status status = check_imu_stamp(filter, time_ns);
     if (status)
         return status;
-    const event sample = {
-        .time_ns = time_ns, .kind = EVENT_IMU, .imu = {vec3_load(gyro), vec3_load(accel)}};
-    if (!dinekf_history_add(&filter->history, &sample, NULL))
+    if (!dinekf_history_add_imu(&filter->history, time_ns, gyro, accel))
         return DINEKF_TOO_OLD;
     if (!filter->clock.running)
         filter->boot = hash_boot(filter->boot, time_ns, gyro, accel);

@@ -35,7 +35,7 @@ static uint32_t validity_of(const dinekf_filter *filter, const summary *s, int64
     if (mat3_trace(summary_block(s, STATE_VELOCITY, STATE_VELOCITY)) <=
         square(settings->valid_velocity_sigma))
         flags |= DINEKF_VELOCITY_VALID;
-    if (s->covariance[STATE_HEADING][STATE_HEADING] <= valid_heading_variance(e))
+    if (s->covariance.at[STATE_HEADING][STATE_HEADING] <= valid_heading_variance(e))
         flags |= DINEKF_HEADING_VALID;
     return flags;
 }
@@ -63,7 +63,7 @@ dinekf_status dinekf_filter_estimate_at(dinekf_filter *filter, int64_t time_ns,
     vec3_store(s.nav.gyro_bias, estimate->gyro_bias);
     vec3_store(s.nav.accel_bias, estimate->accel_bias);
     for (size_t i = 0; i < POSE_STATES; i++)
-        reals_to_doubles(s.covariance[i], POSE_STATES, estimate->covariance + POSE_STATES * i);
+        reals_to_doubles(s.covariance.at[i], POSE_STATES, estimate->covariance + POSE_STATES * i);
     estimate->validity = validity_of(filter, &s, time_ns);
     return DINEKF_OK;
 }
@@ -85,7 +85,7 @@ dinekf_status dinekf_filter_invariant_covariance(dinekf_filter *filter, double c
     about_world->nav.pose = (se23){s.nav.pose.rotation, s.nav.pose.velocity, vec3_load(position)};
     about_world->p.size = POSE_STATES;
     for (int i = 0; i < POSE_STATES; i++)
-        memcpy(about_world->p.row[i].at, s.covariance[i], sizeof s.covariance[i]);
+        memcpy(about_world->p.row[i].at, s.covariance.at[i], sizeof s.covariance.at[i]);
     dinekf_belief_to_invariant(about_world);
     for (size_t i = 0; i < POSE_STATES; i++)
         reals_to_doubles(about_world->p.row[i].at, POSE_STATES, covariance_out + POSE_STATES * i);
@@ -115,27 +115,25 @@ dinekf_status dinekf_filter_health(dinekf_filter *filter, dinekf_health *health)
         return status;
     const estimator *e = dinekf_filter_present(filter);
     const vec3 shaking = e->imu.accel_variance;
-    dinekf_health h = {
-        .size = sizeof h,
-        .heading_jump = (double)e->resets.heading_jump,
-        .range_sigma = (double)real_sqrt(dinekf_radio_white_variance(&e->noise, e->settings)),
-        .range_lasting_sigma =
-            e->has_imu ? (double)real_sqrt(dinekf_radio_lasting_variance(&e->noise, e->settings))
-                       : 0,
-        .gyroscope_noise_density = (double)real_sqrt(e->imu.gyro_variance * e->imu.interval),
-        .accelerometer_noise_density = (double)real_sqrt(
-            real_max(real_max(shaking.x, shaking.y), shaking.z) * e->imu.interval),
-        .waiting = e->has_imu ? e->waiting : DINEKF_WAITING_FOR_IMU,
-        .faults = faults_of(filter, e),
-        .resets = e->resets.count,
-        .imu_gaps = e->imu.gaps,
-        .hypotheses = (uint32_t)e->belief_count,
-        .links = e->links.count};
+    dinekf_health h = {.size = sizeof h,
+                       .heading_jump = (double)e->resets.heading_jump,
+                       .range_sigma = (double)real_sqrt(e->noise.white),
+                       .range_lasting_sigma = (double)real_sqrt(e->noise.lasting),
+                       .gyroscope_noise_density =
+                           (double)real_sqrt(e->imu.gyro_variance * e->imu.interval),
+                       .accelerometer_noise_density = (double)real_sqrt(
+                           real_max(real_max(shaking.x, shaking.y), shaking.z) * e->imu.interval),
+                       .waiting = e->has_imu ? e->waiting : DINEKF_WAITING_FOR_IMU,
+                       .faults = faults_of(filter, e),
+                       .resets = e->resets.count,
+                       .imu_gaps = e->imu.gaps,
+                       .hypotheses = (uint32_t)e->belief_count,
+                       .links = e->links.count};
     vec3_store(e->resets.position_jump, h.position_jump);
     summary s;
     if (dinekf_filter_summarise(filter, filter->clock.present_ns, &s) == DINEKF_OK) {
         h.validity = validity_of(filter, &s, filter->clock.present_ns);
-        h.waiting = s.covariance[STATE_HEADING][STATE_HEADING] > valid_heading_variance(e)
+        h.waiting = s.covariance.at[STATE_HEADING][STATE_HEADING] > valid_heading_variance(e)
                         ? DINEKF_WAITING_FOR_MOTION
                         : 0;
     }

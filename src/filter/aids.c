@@ -17,36 +17,37 @@ void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome)
     outcome->weight = (double)w->direct;
 }
 
-/* A peer that stands in for an anchor has an error that lasts, which no averaging removes. */
-static error_model with_peer_error(error_model noise, const event *measured,
-                                   const observation *seen) {
-    if (is_from_peer(measured->kind))
-        noise.lasting +=
-            mat3_quadratic(sym3_unpack(measured->aid.target_covariance), seen->h.position);
-    return noise;
+/* With an error far beyond the distance, the line of sight could point anywhere. */
+static bool is_too_lost_for(const belief *b, const observation *seen) {
+    return seen->distance > 0 &&
+           mat3_trace(belief_position_covariance(b)) > square(3 * seen->distance) + 25;
 }
 
 /* Sets `worst` to the row that fitted least well. False if no row could be used. */
-static bool update(estimator *e, belief *b, const event *measured, const error_model *noise,
+static bool update(estimator *e, belief *b, const event *measured, error_model *noise,
                    const offset_terms *offsets, innovation *worst) {
+    const real lasting = noise->lasting;
+    const int rows = observation_rows(measured->kind);
     bool any = false;
-    for (int row = 0; row < dinekf_observation_rows(measured->kind); row++) {
+    for (int row = 0; row < rows; row++) {
         observation seen;
-        if (!dinekf_observe(&b->nav, measured->kind, &measured->aid, row, &seen))
-            continue;
-        if (seen.distance > 0 &&
-            mat3_trace(belief_position_covariance(b)) > square(3 * seen.distance) + 25)
+        if (!dinekf_observe(&b->nav, measured->kind, &measured->aid, row, &seen) ||
+            is_too_lost_for(b, &seen))
             continue;
         offset_terms_apply(offsets, b, &seen);
-        const error_model row_noise = with_peer_error(*noise, measured, &seen);
-        const innovation result =
-            dinekf_belief_update(b, &seen, &row_noise, imu_is_clipped(&e->imu));
+        /* A peer that stands in for an anchor has an error that no averaging removes. */
+        if (is_from_peer(measured->kind))
+            noise->lasting +=
+                mat3_quadratic(sym3_unpack(measured->aid.target_covariance), seen.h.position);
+        innovation later, *result = any ? &later : worst;
+        dinekf_belief_update(b, &seen, noise, imu_is_clipped(&e->imu), result);
         if (e->belief_count > 1)
-            b->log_weight += dinekf_evidence(&result, &row_noise);
-        if (!any || result.weighed.direct < worst->weighed.direct)
-            *worst = result;
+            b->log_weight += dinekf_evidence(result, noise);
         if (b == e->beliefs)
-            recovery_note_pull(&e->recovery, &seen, &result);
+            recovery_note_pull(&e->recovery, &seen, result);
+        if (result->weighed.direct < worst->weighed.direct)
+            *worst = *result;
+        noise->lasting = lasting;
         any = true;
     }
     return any;

@@ -4,15 +4,13 @@
 
 #include "filter/estimator.h"
 
-enum { LEAST_FOR_TWO_PLACES = 8 }; /* hypotheses: four headings at each */
-
-/* Turns each belief into several, with their headings spread round the circle. */
-void dinekf_bank_spread_headings(estimator *e);
-
 /* Drops unlikely beliefs, merges those that agree, and puts the likeliest first. */
 void dinekf_bank_review(estimator *e);
 
 void dinekf_bank_remove(estimator *e, int index);
+
+/* The squared Mahalanobis distance between two positions. */
+real dinekf_separation(const belief *a, const belief *b);
 
 /* The hypotheses still disagree about the heading. */
 bool dinekf_bank_is_searching(const estimator *e);

@@ -2,36 +2,48 @@
 
 #include <string.h>
 
-void dinekf_belief_move(belief *b, const state_vector *direction, real distance) {
-    state_vector error;
-    for (int i = 0; i < MOST_STATES; i++)
-        error.at[i] = direction->at[i] * distance;
-    dinekf_navigation_correct(&b->nav, error.at);
+#include "linalg/dispatch.h"
+
+static inline void move(belief *b, const state_vector *direction, real distance) {
+    real error[STATE_OFFSETS];
+    for (int i = 0; i < STATE_OFFSETS; i++)
+        error[i] = direction->at[i] * distance;
+    navigation_correct(&b->nav, error);
     for (int i = STATE_OFFSETS; i < b->p.size; i++)
-        b->offsets[i - STATE_OFFSETS] += error.at[i];
+        b->offsets[i - STATE_OFFSETS] += direction->at[i] * distance;
 }
 
-innovation dinekf_belief_update(belief *b, const observation *seen, const error_model *noise,
-                                bool hold_biases) {
-    state_vector cross;
-    const mat3 position_covariance = belief_position_covariance(b);
-    const real curvature = dinekf_curvature_variance(seen, &position_covariance);
-    const real predicted = dinekf_covariance_project(&b->p, &seen->h, &cross);
-    error_model linearised = *noise;
-    linearised.white += curvature;
-    const weighing weighed = dinekf_weigh(seen->residual, predicted, &linearised);
+void dinekf_belief_move(belief *b, const state_vector *direction, real distance) {
+    move(b, direction, distance);
+}
 
-    dinekf_covariance_add_outer(&b->p, &cross, -weighed.information);
-    if (hold_biases) {
-        state_vector held = {{0}};
-        for (int i = STATE_GYRO_BIAS; i < STATE_OFFSETS; i++) {
-            held.at[i] = cross.at[i];
-            cross.at[i] = 0;
-        }
-        dinekf_covariance_add_outer(&b->p, &held, weighed.information);
+/* Gives the biases back what the update took from their covariance, and keeps them from moving. */
+static void hold_biases(belief *b, state_vector *cross, real information) {
+    state_vector held = {{0}};
+    for (int i = STATE_GYRO_BIAS; i < STATE_OFFSETS; i++) {
+        held.at[i] = cross->at[i];
+        cross->at[i] = 0;
     }
-    dinekf_belief_move(b, &cross, weighed.gain);
-    return (innovation){seen->residual, predicted + curvature, weighed};
+    dinekf_covariance_add_outer(&b->p, &held, information);
+}
+
+PER_CPU static void update(belief *restrict b, const observation *restrict seen,
+                           const error_model *restrict noise, bool holds_biases,
+                           innovation *restrict result) {
+    state_vector cross;
+    result->residual = seen->residual;
+    result->predicted_variance = covariance_project(&b->p, &seen->h, &cross) +
+                                 curvature_variance(seen, belief_position_covariance(b));
+    result->weighed = weigh(seen->residual, result->predicted_variance, noise);
+    covariance_add_outer(&b->p, &cross, -result->weighed.information);
+    if (holds_biases)
+        hold_biases(b, &cross, result->weighed.information);
+    move(b, &cross, result->weighed.gain);
+}
+
+void dinekf_belief_update(belief *b, const observation *seen, const error_model *noise,
+                          bool holds_biases, innovation *result) {
+    update(b, seen, noise, holds_biases, result);
 }
 
 void dinekf_belief_fuse(belief *b, int rule, neighbour *neighbours, int count) {

@@ -20,14 +20,14 @@ typedef struct {
     weighing weighed;
 } innovation;
 
-/* Step 1. The mean moves by dinekf_navigation_step; this brings the covariance up to it. */
+/* Step 1. The mean moves by navigation_step; this brings the covariance up to it. */
 static inline void belief_propagate(belief *b, const process_model *model) {
     dinekf_navigation_propagate(&b->nav, &b->p, model);
 }
 
-/* Step 2, for one row. With `hold_biases` the IMU's biases learn nothing from it. */
-innovation dinekf_belief_update(belief *b, const observation *seen, const error_model *noise,
-                                bool hold_biases);
+/* Step 2, for one row. With `holds_biases` the IMU's biases learn nothing from it. */
+void dinekf_belief_update(belief *b, const observation *seen, const error_model *noise,
+                          bool holds_biases, innovation *result);
 
 /* Step 3, for all of a step's rows at once. */
 void dinekf_belief_fuse(belief *b, int rule, neighbour *neighbours, int count);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "filter/bank.h"
+#include "filter/heading_search.h"
 #include "filter/mirror.h"
 #include "filter/offsets.h"
 #include "filter/priors.h"
@@ -41,14 +42,17 @@ void dinekf_estimator_propagate(estimator *e) {
         belief_propagate(&e->beliefs[i], &model);
 }
 
-static void integrate(estimator *e, int64_t time_ns, const imu_sample *next) {
-    imu_increment increment = dinekf_imu_increment(&e->imu, e->settings, e->time_ns, time_ns, next);
+PER_CPU static void integrate(estimator *e, int64_t time_ns, const imu_sample *next) {
+    imu_increment increment =
+        imu_increment_between(&e->imu, e->settings, e->time_ns, time_ns, next);
     imu_watch_add(&e->watch, &increment);
     for (int i = 0; i < e->belief_count; i++)
-        dinekf_navigation_step(&e->beliefs[i].nav, &increment, e->settings->gravity);
+        navigation_step(&e->beliefs[i].nav, &increment, e->settings->gravity);
     if (e->belief_count && e->beliefs->nav.span.duration > LONGEST_SPAN)
         dinekf_estimator_propagate(e);
     e->time_ns = time_ns;
+    if (next)
+        imu_take(&e->imu, e->settings, time_ns, next);
 }
 
 void dinekf_estimator_advance(estimator *e, int64_t time_ns) {
@@ -64,11 +68,13 @@ static void look_around(estimator *e) {
         dinekf_try_start(e);
         return;
     }
+    dinekf_radio_noise_review(&e->noise, e->settings);
     dinekf_apply_priors(e);
     dinekf_offsets_review(e);
     dinekf_recover_if_lost(e);
     dinekf_guard_mirror(e);
     dinekf_bank_review(e);
+    dinekf_review_heading(e);
 }
 
 static void begin(estimator *e, const event *first) {
@@ -76,7 +82,7 @@ static void begin(estimator *e, const event *first) {
     e->time_ns = e->began_ns = first->time_ns;
     e->belief_count = 0;
     e->watch = (imu_watch){0};
-    dinekf_imu_begin(&e->imu, first->time_ns, &first->imu);
+    imu_begin(&e->imu, first->time_ns, &first->imu);
     dinekf_radio_noise_begin(&e->noise, e->settings);
     dinekf_try_start(e);
 }
@@ -88,7 +94,6 @@ void dinekf_estimator_take_imu(estimator *e, const event *sample) {
         return;
     }
     integrate(e, sample->time_ns, &sample->imu);
-    dinekf_imu_take(&e->imu, e->settings, sample->time_ns, &sample->imu);
     if (e->watch.duration > REAL(0.999) * LOOK_PERIOD)
         look_around(e);
 }

@@ -73,7 +73,7 @@ static void gather(const estimator *e, sightings *seen) {
             add_sighting(seen, sighting_of(e, l));
     real targets = 0;
     for (const sighting *s = seen->list; s < seen->list + seen->count; s++) {
-        seen->rows += dinekf_observation_rows(s->source->kind);
+        seen->rows += observation_rows(s->source->kind);
         seen->least_sigma = real_min(seen->least_sigma, real_sqrt(s->variance));
         if (s->source->kind == EVENT_HEIGHT)
             continue;
@@ -101,7 +101,7 @@ static vec3 evaluate(const sightings *seen, real slack, candidate *c) {
     c->misfit = 0;
     c->outliers = 0;
     for (const sighting *s = seen->list; s < seen->list + seen->count; s++)
-        for (int row = 0; row < dinekf_observation_rows(s->source->kind); row++) {
+        for (int row = 0; row < observation_rows(s->source->kind); row++) {
             observation o;
             if (!observe_from(c->place, s->source, row, &o))
                 continue;

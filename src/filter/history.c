@@ -48,10 +48,9 @@ static void apply_next(history *h, uint64_t limit, const event *watched, dinekf_
         dinekf_apply_aid(e, next, next == watched ? outcome : NULL);
     } else {
         const event *step[MOST_NEIGHBOURS] = {next};
-        int count = 1, rows = dinekf_observation_rows(next->kind);
+        int count = 1, rows = observation_rows(next->kind);
         while (h->live.seen < limit && share_step(next, event_at(h, h->live.seen)) &&
-               (rows += dinekf_observation_rows(event_at(h, h->live.seen)->kind)) <=
-                   MOST_NEIGHBOURS)
+               (rows += observation_rows(event_at(h, h->live.seen)->kind)) <= MOST_NEIGHBOURS)
             step[count++] = event_at(h, h->live.seen++);
         dinekf_apply_peers(e, step, count, watched, outcome);
     }
@@ -83,6 +82,11 @@ static void roll(history *h, uint64_t index) {
     h->oldest_ns = h->newer_ns;
     h->newer_ns = h->live.state.has_imu ? h->live.state.time_ns : h->newer_ns;
     copy(newer(h), &h->live);
+}
+
+static void roll_if_due(history *h, int64_t imu_ns, uint64_t imu_index) {
+    if (seconds_between(h->newer_ns, imu_ns) > h->live.state.settings->late_window)
+        roll(h, imu_index + 1);
 }
 
 /* The number of events stamped up to `time_ns`. */
@@ -128,9 +132,24 @@ bool dinekf_history_add(history *h, const event *fresh, dinekf_outcome *outcome)
             end++;
         run_to(h, end, event_at(h, index), outcome);
     }
-    const real window = h->live.state.settings->late_window;
-    if (fresh->kind == EVENT_IMU && seconds_between(h->newer_ns, fresh->time_ns) > window)
-        roll(h, index + 1);
+    if (fresh->kind == EVENT_IMU)
+        roll_if_due(h, fresh->time_ns, index);
+    return true;
+}
+
+bool dinekf_history_add_imu(history *h, int64_t time_ns, const double gyro[3],
+                            const double accel[3]) {
+    const uint64_t held = h->end - older(h)->seen;
+    const bool is_newest =
+        held > 0 && held < h->capacity && event_at(h, h->end - 1)->time_ns < time_ns;
+    event spare, *sample = is_newest ? event_at(h, h->end) : &spare;
+    sample->time_ns = time_ns;
+    sample->own_id = sample->far_id = 0;
+    sample->kind = EVENT_IMU;
+    sample->imu = (imu_sample){vec3_load(gyro), vec3_load(accel)};
+    if (!is_newest)
+        return dinekf_history_add(h, sample, NULL);
+    roll_if_due(h, time_ns, h->end++);
     return true;
 }
 

@@ -28,6 +28,10 @@ void dinekf_history_restart(history *h);
 /* False if the event is older than the log. A non-null `outcome` has it applied at once. */
 bool dinekf_history_add(history *h, const event *fresh, dinekf_outcome *outcome);
 
+/* Adds an IMU sample, quickly if it is the newest input. */
+bool dinekf_history_add_imu(history *h, int64_t time_ns, const double gyro[3],
+                            const double accel[3]);
+
 /* The estimator after every event stamped up to `time_ns`, or null if that is before the log. */
 estimator *dinekf_history_seek(history *h, int64_t time_ns);
 

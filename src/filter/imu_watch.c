@@ -50,7 +50,12 @@ void dinekf_imu_watch_look(imu_watch *watch, const imu_stream *stream,
                              vec3_scale(watch->sum.accel, 1 / watch->duration)};
     const real share = watch->duration / (watch->watched + watch->duration);
     level(&watch->level, watch->sum.gyro, mean.accel, share);
-    level(&watch->level_if_degrees, vec3_scale(watch->sum.gyro, REAL_PI / 180), mean.accel, share);
+    /* The second opinion is needed only at rates that could be degrees. */
+    if (watch->rate < 1)
+        watch->level_if_degrees = watch->level;
+    else
+        level(&watch->level_if_degrees, vec3_scale(watch->sum.gyro, REAL_PI / 180), mean.accel,
+              share);
     watch->force += (vec3_norm(mean.accel) - watch->force) * share;
     watch->rate += (vec3_norm(mean.gyro) - watch->rate) * share;
     watch->degrees_evidence = real_clamp(

@@ -2,8 +2,9 @@
 
 #include "filter/bank.h"
 
-#define FLATNESS REAL(0.12) /* the anchors' thickness over their extent */
-#define LEAST_CUT REAL(0.003)
+#define FLATNESS REAL(0.12)        /* the anchors' thickness over their extent */
+#define LEAST_CUT REAL(0.003)      /* the probability that is worth cutting off */
+#define LEAST_CUT_SIGMA REAL(0.08) /* m; a surer belief crosses the plane whole */
 
 /* Robots mostly keep to one side of their anchors, more than the IMU's drift alone suggests. */
 #define CROSSING_ODDS REAL(0.1)
@@ -63,7 +64,8 @@ static bool is_above(const belief *b, const anchor_plane *plane) {
 
 static void find_elevation(const belief *b, const anchor_plane *plane, elevation *out) {
     const vec3 radios = body_point(&b->nav, plane->lever_arm);
-    const jacobian h = point_jacobian(radios, plane->normal);
+    jacobian h;
+    set_point_jacobian(&h, radios, plane->normal);
     out->height =
         vec3_dot(plane->normal, vec3_sub(radios, navigation_local(&b->nav, plane->point)));
     out->sigma = real_sqrt(dinekf_covariance_project(&b->p, &h, &out->cross));
@@ -98,7 +100,9 @@ static void even_out_sides(estimator *e, const anchor_plane *plane) {
 void dinekf_guard_mirror(estimator *e) {
     anchor_plane plane;
     const int count = e->belief_count;
-    if (e->looks % LOOKS_PER_CUT != 2 || !find_plane(e, &plane))
+    const bool is_sure =
+        count == 1 && mat3_trace(belief_position_covariance(e->beliefs)) < square(LEAST_CUT_SIGMA);
+    if (e->looks % (is_sure ? 4 * LOOKS_PER_CUT : LOOKS_PER_CUT) != 2 || !find_plane(e, &plane))
         return;
     if (vec3_dot(e->home_side, e->home_side) == 0)
         even_out_sides(e, &plane);
@@ -111,7 +115,7 @@ void dinekf_guard_mirror(estimator *e) {
         elevation at;
         find_elevation(b, &plane, &at);
         sides[i] = at.height < 0 ? -1 : 1;
-        if (mass_on_side(&at, -sides[i]) < LEAST_CUT || at.sigma < REAL(0.08)) {
+        if (mass_on_side(&at, -sides[i]) < LEAST_CUT || at.sigma < LEAST_CUT_SIGMA) {
             if (count == 1 && real_abs(at.height) > 3 * at.sigma)
                 e->home_side = vec3_scale(plane.normal, sides[i]);
             continue;

@@ -7,18 +7,17 @@ static innovation prepare(const belief *b, const event *measured, const observat
                           const error_model *noise, neighbour *n) {
     const mat3 peer = sym3_unpack(measured->aid.target_covariance);
     const mat3 both = mat3_add(belief_position_covariance(b), peer);
-    const real curvature = dinekf_curvature_variance(seen, &both);
+    const real curvature = curvature_variance(seen, both);
     state_vector cross;
     const real own_variance = dinekf_covariance_project(&b->p, &seen->h, &cross);
     const real peer_variance = mat3_quadratic(peer, seen->h.position);
-    const weighing w =
-        dinekf_weigh(seen->residual, own_variance + peer_variance + curvature, noise);
+    const weighing w = weigh(seen->residual, own_variance + peer_variance + curvature, noise);
     const real doubt = (1 - w.direct) / real_max(w.direct, REAL(1e-3));
     *n = (neighbour){seen->h.rotation,
                      seen->h.position,
                      seen->residual,
-                     noise->white + noise->lasting * pow(noise->repeats, 0.5) + doubt * w.variance +
-                         curvature,
+                     noise->white + noise->lasting * real_sqrt(noise->repeats) +
+                         doubt * w.variance + curvature,
                      peer_variance,
                      0};
     return (innovation){seen->residual, own_variance + peer_variance + curvature, w};
@@ -35,7 +34,7 @@ static void add_event(estimator *e, belief *b, link *l, batch *step, dinekf_outc
     const error_model noise = dinekf_error_model(&e->noise, e->settings, l);
     const int first = step->count;
     innovation worst = {0};
-    for (int row = 0; row < dinekf_observation_rows(measured->kind); row++) {
+    for (int row = 0; row < observation_rows(measured->kind); row++) {
         observation seen;
         if (!dinekf_observe(&b->nav, measured->kind, &measured->aid, row, &seen))
             break;

@@ -3,8 +3,9 @@
 #define SPEED_LASTING_TIME REAL(2) /* s */
 
 static void update_plainly(const estimator *e, belief *b, const observation *seen, real variance) {
+    innovation result;
     dinekf_belief_update(b, seen, &(error_model){.white = variance, .repeats = 1},
-                         imu_is_clipped(&e->imu));
+                         imu_is_clipped(&e->imu), &result);
 }
 
 /* Each look sees the same rest again, so it is used only when it at least halves the variance. */
@@ -59,6 +60,7 @@ void dinekf_apply_zero_rate(estimator *e) {
                                        .repeats = 1,
                                        .gross_share = REAL(0.01),
                                        .gross_span = 2};
-            dinekf_belief_update(b, &seen, &noise, false);
+            innovation result;
+            dinekf_belief_update(b, &seen, &noise, false, &result);
         }
 }

@@ -10,34 +10,43 @@
 #define UNSEEN_LASTING REAL(1.5)
 
 void dinekf_radio_noise_begin(radio_noise *noise, const filter_settings *settings) {
-    const real lasting = square(settings->range_lasting_sigma);
-    *noise = (radio_noise){square(settings->range_sigma) + lasting,
+    const real white = square(settings->range_sigma),
+               lasting = square(settings->range_lasting_sigma);
+    *noise = (radio_noise){{white + lasting, FIRST_EVIDENCE, 0, 0},
+                           {lasting, FIRST_EVIDENCE, 0, 0},
+                           white,
                            lasting,
-                           FIRST_EVIDENCE,
-                           FIRST_EVIDENCE,
                            REAL(0.1),
                            INT64_MIN / 2};
 }
 
-real dinekf_radio_white_variance(const radio_noise *noise, const filter_settings *settings) {
-    if (!settings->learn_noise)
-        return square(settings->range_sigma);
-    return real_max(noise->total - real_max(noise->lasting, 0),
-                    real_max(noise->total / 20, square(LEAST_SIGMA)));
+static void fold_in(running_mean *m) {
+    m->evidence = real_min(m->evidence, MOST_EVIDENCE) + m->fresh_weight;
+    m->mean += (m->fresh_sum - m->fresh_weight * m->mean) / m->evidence;
+    m->fresh_sum = m->fresh_weight = 0;
 }
 
-/* A correlation too small to tell from chance counts as none. */
-real dinekf_radio_lasting_variance(const radio_noise *noise, const filter_settings *settings) {
-    if (!settings->learn_noise)
-        return square(settings->range_lasting_sigma);
-    const real chance =
-        noise->total * real_min(REAL(2) / real_sqrt(noise->lasting_evidence), REAL(0.1));
-    return UNSEEN_LASTING * real_max(real_min(noise->lasting, noise->total) - chance, 0);
+void dinekf_radio_noise_review(radio_noise *noise, const filter_settings *settings) {
+    if (!settings->learn_noise) {
+        dinekf_radio_noise_begin(noise, settings);
+        return;
+    }
+    fold_in(&noise->squares);
+    fold_in(&noise->products);
+    const real greatest = square(real_max(GREATEST_SIGMA, 2 * settings->range_sigma));
+    const real total = noise->squares.mean =
+        real_clamp(noise->squares.mean, square(LEAST_SIGMA), greatest);
+    const real lasting = real_clamp(noise->products.mean, 0, total);
+    /* A correlation too small to tell from chance counts as none. */
+    const real chance = total * real_min(2 / real_sqrt(noise->products.evidence), REAL(0.1));
+    noise->white = real_max(total - lasting, real_max(total / 20, square(LEAST_SIGMA)));
+    noise->lasting = UNSEEN_LASTING * real_max(lasting - chance, 0);
 }
 
 /* Close to coth(interval / 2 tau), exact for a Gauss-Markov error. */
 static real repeats(real interval, real lasting_time) {
-    return real_sqrt(1 + square(2 * lasting_time / real_max(interval, REAL(1e-4))));
+    const real apart = real_max(interval, REAL(1e-4)), span = 2 * lasting_time;
+    return 1 + span * span / (apart * (apart + span));
 }
 
 error_model dinekf_error_model(const radio_noise *noise, const filter_settings *settings,
@@ -52,8 +61,8 @@ error_model dinekf_error_model(const radio_noise *noise, const filter_settings *
     case EVENT_TDOA:
     case EVENT_PEER_RANGE: {
         const real paths = l->last.kind == EVENT_TDOA ? 2 : 1;
-        model.white = given > 0 ? given : paths * dinekf_radio_white_variance(noise, settings);
-        model.lasting = paths * dinekf_radio_lasting_variance(noise, settings);
+        model.white = given > 0 ? given : paths * noise->white;
+        model.lasting = paths * noise->lasting;
         model.reflected_share = real_clamp(
             l->reflected_share + REAL(0.3) * (noise->reflected_share - l->reflected_share),
             REAL(0.01), REAL(0.65));
@@ -73,15 +82,15 @@ error_model dinekf_error_model(const radio_noise *noise, const filter_settings *
     default:
         break;
     }
-    model.gross_span += 20 * real_sqrt(model.white);
+    model.gross_span += 20 * l->last.aid.sigma;
     if (!settings->robust)
         model.reflected_share = model.gross_share = 0;
     return model;
 }
 
-static void teach(real *mean, real *evidence, real sample, real weight) {
-    *evidence = real_min(*evidence + weight, MOST_EVIDENCE);
-    *mean += (sample - *mean) * weight / *evidence;
+static void teach(running_mean *m, real sample, real weight) {
+    m->fresh_sum += sample * weight;
+    m->fresh_weight += weight;
 }
 
 void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *settings, const link *l,
@@ -89,40 +98,34 @@ void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *setting
     const unsigned kind = l->last.kind;
     if (!is_from_anchor(kind) && kind != EVENT_PEER_RANGE)
         return;
+    const weighing *w = &seen->weighed;
     noise->reflected_share +=
-        (seen->weighed.reflected - noise->reflected_share) * real_min(l->interval, REAL(0.1)) / 10;
-    const real per_path = kind == EVENT_TDOA ? REAL(0.5) : 1, r = seen->residual;
-    const real pace =
-        real_min(l->interval * REAL(20), 1); /* fast radios would forget in a moment */
+        (w->reflected - noise->reflected_share) * real_min(l->interval, REAL(0.1)) * REAL(0.1);
+    const real per_path = kind == EVENT_TDOA ? REAL(0.5) : 1, r = seen->residual,
+               total = noise->squares.mean;
+    const real pace = real_min(l->interval * 20, 1); /* fast radios would forget in a moment */
     const real kinship =
         real_max(1 - l->interval / (2 * settings->range_lasting_time), 0) * l->last_direct;
     if (kind == EVENT_PEER_RANGE) {
-        /* Both robots' errors last too, so a peer only shows the white part, in differences. */
+        /* Both robots' own errors last too, so a peer shows only the white part, in differences.
+         * What lasts is then taken to be in the peer's covariance. */
         if (seconds_between(noise->anchor_taught_ns, l->last.time_ns) > 2 &&
             l->interval < REAL(0.25)) {
-            const real white = square(r - l->last_residual) / 2;
-            teach(&noise->total, &noise->total_evidence,
-                  real_min(white, 9 * noise->total) + noise->lasting,
-                  pace * kinship * seen->weighed.direct);
-            teach(&noise->lasting, &noise->lasting_evidence, noise->lasting * REAL(0),
-                  pace * kinship * seen->weighed.direct);
+            const real white = real_min(square(r - l->last_residual) / 2, 9 * total);
+            teach(&noise->squares, white + real_max(noise->products.mean, 0),
+                  pace * kinship * w->direct);
+            teach(&noise->products, 0, pace * kinship * w->direct);
         }
         return;
     }
     /* A residual says little about the radio while the estimate itself is unsure. */
-    const real weight = pace * seen->weighed.direct *
-                        square(noise->total / (noise->total + seen->predicted_variance * per_path));
+    const real weight =
+        pace * w->direct * square(total / (total + seen->predicted_variance * per_path));
     /* A filter that allows for lasting errors predicts more variance than its residuals show. */
-    const real shown = seen->predicted_variance *
-                       real_min(seen->weighed.variance * seen->weighed.direct_information, 1);
-    /* Noise far below the estimate's own spread cannot be told from none, and must not be taken for
-     * it. */
+    const real shown = seen->predicted_variance * real_min(w->variance * w->direct_information, 1);
+    /* Noise far below the estimate's own spread cannot be told from none, nor be taken for none. */
     const real sample = (r * r - shown) * per_path;
-    teach(&noise->total, &noise->total_evidence,
-          noise->total < REAL(0.3) * shown ? real_max(sample, 0) : sample, weight);
-    teach(&noise->lasting, &noise->lasting_evidence, r * l->last_residual * per_path,
-          weight * square(kinship));
-    noise->total = real_clamp(noise->total, square(LEAST_SIGMA),
-                              real_max(square(GREATEST_SIGMA), square(settings->range_sigma)));
+    teach(&noise->squares, total < REAL(0.3) * shown ? real_max(sample, 0) : sample, weight);
+    teach(&noise->products, r * l->last_residual * per_path, weight * square(kinship));
     noise->anchor_taught_ns = l->last.time_ns;
 }

@@ -9,14 +9,23 @@
 #include "filter/links.h"
 #include "filter/settings.h"
 
+/* A weighted mean that forgets, with the samples since the last review kept apart. */
 typedef struct {
-    real total, lasting;                   /* variances */
-    real total_evidence, lasting_evidence; /* in independent samples */
-    real reflected_share;                  /* over all links */
+    real mean, evidence;
+    real fresh_sum, fresh_weight;
+} running_mean;
+
+typedef struct {
+    running_mean squares, products; /* of residuals: each with itself, and with the one before */
+    real white, lasting;            /* the variances in use */
+    real reflected_share;           /* over all links */
     int64_t anchor_taught_ns;
 } radio_noise;
 
 void dinekf_radio_noise_begin(radio_noise *noise, const filter_settings *settings);
+
+/* Revises the variances in use. */
+void dinekf_radio_noise_review(radio_noise *noise, const filter_settings *settings);
 
 /* The model for the link's last event. */
 error_model dinekf_error_model(const radio_noise *noise, const filter_settings *settings,
@@ -25,8 +34,5 @@ error_model dinekf_error_model(const radio_noise *noise, const filter_settings *
 /* Call this before dinekf_link_record, while the link still holds its previous residual. */
 void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *settings, const link *l,
                               const innovation *seen);
-
-real dinekf_radio_white_variance(const radio_noise *noise, const filter_settings *settings);
-real dinekf_radio_lasting_variance(const radio_noise *noise, const filter_settings *settings);
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "filter/bank.h"
+#include "filter/heading_search.h"
 #include "filter/priors.h"
 
 #define SETTLING REAL(0.25) /* s of IMU samples and measurements before a self-start */
@@ -82,7 +83,7 @@ static void start_as_given(estimator *e) {
     e->home_side = (vec3){0};
     e->aided_ns = e->time_ns;
     if (!has_attitude)
-        dinekf_bank_spread_headings(e);
+        dinekf_spread_headings(e);
 }
 
 static bool knows_up(const estimator *e) {
@@ -108,7 +109,7 @@ void dinekf_try_start(estimator *e) {
         return;
     begin_level(e, e->beliefs, mat3_diagonal(1));
     place_at_fix(e, &fix);
-    dinekf_bank_spread_headings(e);
+    dinekf_spread_headings(e);
 }
 
 void dinekf_restart(estimator *e, const fix_result *fix, bool trust_attitude) {
@@ -126,7 +127,7 @@ void dinekf_restart(estimator *e, const fix_result *fix, bool trust_attitude) {
         begin_level(e, leader, before);
     place_at_fix(e, fix);
     if (!keep)
-        dinekf_bank_spread_headings(e);
+        dinekf_spread_headings(e);
     dinekf_note_reset(e, jump, &before, &leader->nav.pose.rotation);
     dinekf_links_pardon(&e->links);
     dinekf_radio_noise_begin(&e->noise, e->settings);

@@ -1,5 +1,7 @@
 #include "fusion/neighbours.h"
 
+#include "linalg/dispatch.h"
+
 /* Inverse intersection widens only the measured direction, so its best weight has a closed form. */
 static real inverse_intersection_weight(const neighbour *n, real own_variance) {
     const real best =
@@ -7,8 +9,8 @@ static real inverse_intersection_weight(const neighbour *n, real own_variance) {
     return real_clamp(best, 0, REAL(0.9));
 }
 
-bool dinekf_fuse(covariance *p, int rule, neighbour *neighbours, int count,
-                 state_vector *correction) {
+PER_CPU static bool fuse(covariance *p, int rule, neighbour *neighbours, int count,
+                         state_vector *correction) {
     *correction = (state_vector){{0}};
     if (rule == DINEKF_FUSION_SPLIT || rule == DINEKF_FUSION_PAPER) {
         const real own_weight = dinekf_choose_weights(p, rule, neighbours, count);
@@ -26,7 +28,7 @@ bool dinekf_fuse(covariance *p, int rule, neighbour *neighbours, int count,
         }
         const jacobian h = {.rotation = n->rotation, .position = n->position};
         state_vector cross;
-        const real own_variance = dinekf_covariance_project(p, &h, &cross);
+        const real own_variance = covariance_project(p, &h, &cross);
         real widening = 1;
         if (rule == DINEKF_FUSION_INVERSE) {
             n->weight = inverse_intersection_weight(n, own_variance);
@@ -40,8 +42,13 @@ bool dinekf_fuse(covariance *p, int rule, neighbour *neighbours, int count,
         for (int i = 0; i < MOST_STATES; i++)
             correction->at[i] += gain * cross.at[i];
         const real added = widening > 1 ? (widening - 1) / own_variance : 0;
-        dinekf_covariance_add_outer(p, &cross, added - square(widening) / variance);
+        covariance_add_outer(p, &cross, added - square(widening) / variance);
         changed = true;
     }
     return changed;
+}
+
+bool dinekf_fuse(covariance *p, int rule, neighbour *neighbours, int count,
+                 state_vector *correction) {
+    return fuse(p, rule, neighbours, count, correction);
 }

@@ -16,22 +16,22 @@ typedef struct {
 
 angle_series dinekf_wide_angle_series(real angle_squared);
 
-/* Each lower coefficient follows from a higher one without cancellation. */
-static inline angle_series angle_series_from_tail(real angle_squared, real c4, real c5) {
-    const real c3 = REAL(1.0 / 6) - angle_squared * c5;
-    return (angle_series){1 - angle_squared * c3, REAL(0.5) - angle_squared * c4, c3, c4, c5};
+/* first (1 - t / d1 + t^2 / (d1 d2) - ...), with d1 = (k + 1)(k + 2) and so on. The terms are
+ * paired to shorten the chain of dependent operations. */
+static inline real short_angle_series(real t, real first, real k) {
+    const real second = first / ((k + 1) * (k + 2)), third = second / ((k + 3) * (k + 4));
+    const real fourth = third / ((k + 5) * (k + 6)), fifth = fourth / ((k + 7) * (k + 8));
+    return (first - second * t) + (t * t) * ((third - fourth * t) + fifth * (t * t));
 }
 
 static inline angle_series angle_series_of(vec3 tangent) {
     const real t = vec3_dot(tangent, tangent);
     if (t > REAL(4e-3))
         return dinekf_wide_angle_series(t);
-    const real t2 = t * t;
-    return angle_series_from_tail(t,
-                                  REAL(1.0 / 24) - t * REAL(1.0 / 720) +
-                                      t2 * (REAL(1.0 / 40320) - t * REAL(1.0 / 3628800)),
-                                  REAL(1.0 / 120) - t * REAL(1.0 / 5040) +
-                                      t2 * (REAL(1.0 / 362880) - t * REAL(1.0 / 39916800)));
+    return (angle_series){short_angle_series(t, 1, 1), short_angle_series(t, REAL(1.0 / 2), 2),
+                          short_angle_series(t, REAL(1.0 / 6), 3),
+                          short_angle_series(t, REAL(1.0 / 24), 4),
+                          short_angle_series(t, REAL(1.0 / 120), 5)};
 }
 
 /* I + linear [t]x + quadratic [t]x^2 */

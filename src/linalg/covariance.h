@@ -60,10 +60,53 @@ static inline real jacobian_apply(const jacobian *h, const state_vector *x) {
             h->extra[1].slope * x->at[h->extra[1].state]);
 }
 
+/* A constant width lets the compiler keep whole rows in vector registers. */
+static inline void project_rows(const covariance *restrict p, const jacobian *restrict h,
+                                state_vector *restrict cross, int width) {
+    const state_vector *row = p->row, *first = &row[h->extra[0].state],
+                       *second = &row[h->extra[1].state];
+#pragma GCC unroll 1
+    for (int j = 0; j < width; j++)
+        cross->at[j] = (h->rotation.x * row[0].at[j] + h->rotation.y * row[1].at[j] +
+                        h->rotation.z * row[2].at[j]) +
+                       (h->velocity.x * row[3].at[j] + h->velocity.y * row[4].at[j] +
+                        h->velocity.z * row[5].at[j]) +
+                       ((h->position.x * row[6].at[j] + h->position.y * row[7].at[j] +
+                         h->position.z * row[8].at[j]) +
+                        (h->extra[0].slope * first->at[j] + h->extra[1].slope * second->at[j]));
+    for (int j = width; j < MOST_STATES; j++)
+        cross->at[j] = 0;
+}
+
 /* Sets cross = P h' and returns h P h'. */
-real dinekf_covariance_project(const covariance *p, const jacobian *h, state_vector *cross);
+static inline real covariance_project(const covariance *p, const jacobian *h, state_vector *cross) {
+    if (p->size <= NARROW_ROW)
+        project_rows(p, h, cross, NARROW_ROW);
+    else
+        project_rows(p, h, cross, MOST_STATES);
+    return jacobian_apply(h, cross);
+}
+
+/* The factor comes last, so that entries (i, j) and (j, i) round alike. */
+static inline void add_outer_rows(covariance *restrict p, const state_vector *restrict v,
+                                  real factor, int width) {
+    const int size = p->size;
+    for (int i = 0; i < size; i++)
+#pragma GCC unroll 3
+        for (int j = 0; j < width; j++)
+            p->row[i].at[j] += factor * (v->at[i] * v->at[j]);
+}
 
 /* P += factor v v' */
+static inline void covariance_add_outer(covariance *p, const state_vector *v, real factor) {
+    if (p->size <= NARROW_ROW)
+        add_outer_rows(p, v, factor, NARROW_ROW);
+    else
+        add_outer_rows(p, v, factor, MOST_STATES);
+}
+
+/* The same two, for callers that are not themselves compiled per CPU. */
+real dinekf_covariance_project(const covariance *p, const jacobian *h, state_vector *cross);
 void dinekf_covariance_add_outer(covariance *p, const state_vector *v, real factor);
 
 void dinekf_covariance_scale(covariance *p, real factor);

@@ -194,6 +194,22 @@ static bool still_reading(const sheet_reader *reader) {
     return !reader->failed && (reader->has_header || reader->line <= LAST_HEADER_LINE);
 }
 
+/* Above the header, a quote in a title must not swallow the lines that follow. */
+static bool feed(sheet_reader *reader, struct csv_parser *parser, const char *text, size_t length) {
+    for (const char *end; !reader->has_header && (end = memchr(text, '\n', length));) {
+        const size_t taken =
+            csv_parse(parser, text, (size_t)(end + 1 - text), on_field, on_row_end, reader);
+        const size_t line = reader->line;
+        csv_fini(parser, on_field, on_row_end, reader);
+        reader->line = line + (reader->line > line);
+        if (!taken)
+            return false;
+        text += taken;
+        length -= taken;
+    }
+    return csv_parse(parser, text, length, on_field, on_row_end, reader) == length;
+}
+
 /* One pass over the file with one separator. It gives up early if it meets no header. */
 static void parse(sheet_reader *reader, FILE *file) {
     struct csv_parser parser;
@@ -211,10 +227,8 @@ static void parse(sheet_reader *reader, FILE *file) {
          skip = 0, length = fread(chunk, 1, sizeof chunk, file)) {
         for (size_t i = 0; reader->layout->tum && i < length; i++)
             chunk[i] = (char)(chunk[i] == '\t' ? ' ' : chunk[i]);
-        const size_t parsed =
-            csv_parse(&parser, chunk + skip, length - skip, on_field, on_row_end, reader);
-        if (!reader->failed &&
-            (parsed < length - skip || csv_get_buffer_size(&parser) > LONGEST_FIELD))
+        const bool parsed = feed(reader, &parser, chunk + skip, length - skip);
+        if (!reader->failed && (!parsed || csv_get_buffer_size(&parser) > LONGEST_FIELD))
             reader->failed = !FAIL(
                 reader->why, "%s, line %zu: a field is longer than %d bytes; is a quote left open?",
                 reader->path, reader->line, LONGEST_FIELD);

@@ -15,8 +15,8 @@ bool dinekf_observe_bearing(const navigation *nav, const aid *bearing, int row, 
     const real sine = vec3_norm(vec3_cross(predicted, bearing->body));
     const real angle = real_atan2(sine, vec3_dot(predicted, bearing->body));
     out->residual = sine > REAL_EPSILON ? vec3_dot(across, bearing->body) * angle / sine : angle;
-    out->h =
-        point_jacobian(peer, vec3_scale(mat3_apply(nav->pose.rotation, across), -1 / distance));
+    set_point_jacobian(&out->h, peer,
+                       vec3_scale(mat3_apply(nav->pose.rotation, across), -1 / distance));
     out->distance = 0;
     return true;
 }

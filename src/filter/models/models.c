@@ -1,19 +1,5 @@
 #include "filter/models/models.h"
 
-int dinekf_observation_rows(unsigned kind) {
-    switch (kind) {
-    case EVENT_POSITION:
-    case EVENT_WORLD_VELOCITY:
-    case EVENT_BODY_VELOCITY:
-    case EVENT_STANDSTILL:
-        return 3;
-    case EVENT_PEER_BEARING:
-        return 2;
-    default:
-        return 1;
-    }
-}
-
 bool dinekf_observe(const navigation *nav, unsigned kind, const aid *measured, int row,
                     observation *out) {
     switch (kind) {

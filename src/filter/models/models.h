@@ -2,6 +2,8 @@
 #ifndef DINEKF_FILTER_MODELS_H
 #define DINEKF_FILTER_MODELS_H
 
+#include <string.h>
+
 #include "filter/event.h"
 #include "filter/navigation.h"
 
@@ -27,7 +29,20 @@ bool dinekf_observe_body_velocity(const navigation *nav, const aid *velocity, in
 bool dinekf_observe_zero_rate(const navigation *nav, vec3 gyro, int axis, observation *out);
 bool dinekf_observe_heading(const navigation *nav, const aid *heading, observation *out);
 
-int dinekf_observation_rows(unsigned kind);
+static inline int observation_rows(unsigned kind) {
+    switch (kind) {
+    case EVENT_POSITION:
+    case EVENT_WORLD_VELOCITY:
+    case EVENT_BODY_VELOCITY:
+    case EVENT_STANDSTILL:
+        return 3;
+    case EVENT_PEER_BEARING:
+        return 2;
+    default:
+        return 1;
+    }
+}
+
 bool dinekf_observe(const navigation *nav, unsigned kind, const aid *measured, int row,
                     observation *out);
 
@@ -37,11 +52,22 @@ static inline vec3 body_point(const navigation *nav, vec3 lever_arm) {
 }
 
 /* The Jacobian of a body point's coordinate along `direction`. */
-static inline jacobian point_jacobian(vec3 point, vec3 direction) {
-    return (jacobian){.rotation = vec3_cross(point, direction), .position = direction};
+static inline void set_point_jacobian(jacobian *h, vec3 point, vec3 direction) {
+    memset(h, 0, sizeof *h);
+    h->rotation = vec3_cross(point, direction);
+    h->position = direction;
 }
 
-/* The mean square of what linearising a distance leaves out, for a point this uncertain. */
-real dinekf_curvature_variance(const observation *seen, const mat3 *position_covariance);
+/* The mean square of what linearising a distance leaves out, for a point this uncertain. An error
+ * e across the line of sight lengthens the distance by |e|^2 / (2 distance). */
+static inline real curvature_variance(const observation *seen, mat3 position_covariance) {
+    const real all = mat3_trace(position_covariance);
+    if (seen->distance == 0 || all < REAL(2e-3) * seen->distance)
+        return 0; /* at most a millimetre */
+    const vec3 sight = seen->h.position;
+    const real across = all - mat3_quadratic(position_covariance, sight) /
+                                  real_max(vec3_dot(sight, sight), REAL(1e-6));
+    return square(across) / (2 * (square(seen->distance) + across));
+}
 
 #endif

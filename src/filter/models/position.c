@@ -5,6 +5,7 @@ bool dinekf_observe_position(const navigation *nav, const aid *position, int axi
                              observation *out) {
     const vec3 point = body_point(nav, position->body), along = vec3_axis(axis);
     const vec3 miss = vec3_sub(navigation_local(nav, position->target), point);
-    *out = (observation){vec3_dot(along, miss), point_jacobian(point, along), 0};
+    *out = (observation){.residual = vec3_dot(along, miss)};
+    set_point_jacobian(&out->h, point, along);
     return true;
 }

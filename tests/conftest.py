@@ -1,0 +1,52 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+@pytest.fixture(scope="session")
+def build():
+    folder = Path(os.environ.get("DINEKF_BUILD", ROOT / "build")).resolve()
+    assert (folder / "dinekf").exists(), "build first, or set DINEKF_BUILD"
+    return folder
+
+
+@pytest.fixture(scope="session")
+def dinekf(build):
+    """Runs the command, and requires that it succeeds or, with fails=True, fails cleanly."""
+
+    def run(*arguments, fails=False):
+        done = subprocess.run(
+            [build / "dinekf", *map(str, arguments)], capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == int(fails), done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small_recording(dinekf, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("small")
+    dinekf("simulate", "paper", "--robots", 2, "--duration", 6, "-o", folder)
+    return folder
+
+
+@pytest.fixture
+def recording(small_recording, tmp_path):
+    """A copy that the test may change."""
+    return Path(shutil.copytree(small_recording, tmp_path / "recording"))
+
+
+@pytest.fixture
+def results_of(dinekf, tmp_path_factory):
+    def run(folder, *options):
+        output = tmp_path_factory.mktemp("results")
+        dinekf("run", folder, "-o", output, *options)
+        return {file.name: file.read_text() for file in output.iterdir()}
+
+    return run

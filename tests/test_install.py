@@ -1,0 +1,77 @@
+"""The installed library, as another project sees it."""
+
+import os
+import re
+import subprocess
+
+import pytest
+from conftest import ROOT
+
+
+def output_of(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def libdir(build, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("prefix")
+    output_of("cmake", "--install", build, "--prefix", prefix)
+    return next(prefix.rglob("libdinekf.a")).parent
+
+
+def run_example(source, libdir, folder, static=False):
+    environment = os.environ | {"PKG_CONFIG_PATH": str(libdir / "pkgconfig"), "LD_LIBRARY_PATH": "" if static else str(libdir)}
+    flags = output_of("pkg-config", "--cflags", "--libs", *["--static"] * static, "dinekf", env=environment)
+    flags = flags.replace("-ldinekf", "-l:libdinekf.a") if static else flags
+    output_of("cc", "-std=c11", "-Wall", "-Werror", source, "-o", folder / "example", *flags.split())
+    return output_of(folder / "example", env=environment)
+
+
+@pytest.mark.parametrize("source", sorted((ROOT / "examples").glob("*.c")), ids=lambda path: path.stem)
+def test_an_example_builds_through_pkg_config(source, libdir, tmp_path):
+    printed = run_example(source, libdir, tmp_path)
+    assert printed
+    if source.stem == "udp_team":
+        errors = re.findall(r"off by (\S+) m; heading valid", printed)
+        assert len(errors) == 5
+        assert max(map(float, errors)) < 0.15
+
+
+@pytest.mark.parametrize("static", [False, True])
+def test_the_shortest_example_finds_its_robot(libdir, tmp_path, static):
+    assert run_example(ROOT / "examples/minimal.c", libdir, tmp_path, static) == "at 3.00 2.00 1.00\n"
+
+
+@pytest.mark.parametrize("target", ["dinekf", "dinekf_static"])
+def test_the_cmake_package_serves_cpp(libdir, tmp_path, target):
+    (tmp_path / "main.cpp").write_text(
+        "#include <dinekf/dinekf.h>\n"
+        "int main() { double m = 0, c = 1; return dinekf_covariance_intersection(1, &m, &c, &m, &c, &m, &c, 0); }\n"
+    )
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.20)\nproject(user CXX)\nfind_package(dinekf 0.1 REQUIRED)\n"
+        f"add_executable(user main.cpp)\ntarget_link_libraries(user dinekf::{target})\n"
+    )
+    output_of("cmake", "-S", tmp_path, "-B", tmp_path, f"-Ddinekf_DIR={libdir}/cmake/dinekf")
+    output_of("cmake", "--build", tmp_path)
+    output_of(tmp_path / "user")
+
+
+def test_the_shared_library_exports_just_the_header(libdir):
+    header = "".join(path.read_text() for path in (ROOT / "include/dinekf").glob("*.h"))
+    declared = set(re.findall(r"^DINEKF_API [^(]*?(\w+)\(", header, re.MULTILINE))
+    assert set(output_of("nm", "-Dj", "--defined-only", libdir / "libdinekf.so").split()) == declared
+    assert "[libdinekf.so.0]" in output_of("readelf", "-d", libdir / "libdinekf.so")
+
+
+def test_the_static_library_keeps_to_itself(libdir):
+    symbols = [line.split()[:3] for line in output_of("nm", "-AP", libdir / "libdinekf.a").splitlines()]
+    assert not [name for _, name, kind in symbols if kind in "TDRB" and not name.startswith("dinekf_")]
+    assert not [name for _, name, kind in symbols if kind in "bB"], "no mutable globals"
+    needs = {(member, name) for member, name, kind in symbols if kind == "U"}
+    assert not [name for _, name in needs if name in ("printf", "puts", "exit", "abort", "clock_gettime")]
+    allocating = [member for member, name in needs if name in ("malloc", "calloc", "realloc")]
+    assert allocating
+    assert all(re.search("lifetime|neurio|weights|safetensors", member) for member in allocating)
