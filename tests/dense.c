@@ -25,7 +25,7 @@ void dense_multiply(size_t rows, size_t inner, size_t columns, const double *a, 
 }
 
 void dense_congruence(size_t rows, size_t n, const double *a, const double *m, double *out) {
-    matrix left, transposed = {0};
+    matrix left = {0}, transposed = {0};
     for (size_t i = 0; i < rows; i++)
         for (size_t j = 0; j < n; j++)
             transposed[j * rows + i] = a[i * n + j];
@@ -35,7 +35,7 @@ void dense_congruence(size_t rows, size_t n, const double *a, const double *m, d
 
 /* The Taylor series of exp(a / 4), squared twice. */
 void dense_exponential(size_t n, const double *a, double *out) {
-    matrix term;
+    matrix term = {0};
     dense_identity(n, term);
     dense_identity(n, out);
     for (int order = 1; order < 30; order++) {

@@ -167,7 +167,7 @@ score_figures scenario_run(scenario *s, double seconds) {
         if (imu_time > end)
             return score_figures_of(&s->errors);
         s->time = fmin(imu_time, range_time);
-        if (range_time < imu_time) {
+        if (s->anchor_count && range_time < imu_time) {
             send_range(s);
             s->ranges++;
         } else {

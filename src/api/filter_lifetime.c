@@ -38,7 +38,8 @@ static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_fi
     e->settings = &filter->settings;
 }
 
-static dinekf_filter *lay_out(arena *memory, const dinekf_capacity *c) {
+/* The handle comes first. */
+static void lay_out(arena *memory, const dinekf_capacity *c) {
     dinekf_filter *filter = arena_take(memory, sizeof *filter);
     radio *anchors = arena_take(memory, c->anchors * sizeof(radio));
     radio *tags = arena_take(memory, (c->tags + 1) * sizeof(radio));
@@ -56,7 +57,6 @@ static dinekf_filter *lay_out(arena *memory, const dinekf_capacity *c) {
     }
     for (int i = 0; i < 3; i++)
         lay_out_estimator(memory, c, filter, i);
-    return filter;
 }
 
 size_t dinekf_filter_size(const dinekf_capacity *capacity) {
@@ -79,7 +79,8 @@ dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
     if (bytes < dinekf_filter_size(capacity))
         return DINEKF_BUFFER_TOO_SMALL;
     arena block = arena_in(memory);
-    dinekf_filter *made = *filter = lay_out(&block, &settled);
+    dinekf_filter *made = *filter = (dinekf_filter *)block.block;
+    lay_out(&block, &settled);
     made->robot = robot;
     dinekf_radios_claim(&made->tags, robot);
     dinekf_settings_reset(dinekf_filter_settings, &made->settings);

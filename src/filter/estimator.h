@@ -97,7 +97,7 @@ void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome);
 
 /* Applies peer events of one stamp together. `outcome` describes `watched`, if that is one of them.
  */
-void dinekf_apply_peers(estimator *e, const event *const *step, int count, const event *watched,
+void dinekf_apply_peers(estimator *e, const event *const *events, int count, const event *watched,
                         dinekf_outcome *outcome);
 
 void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome);

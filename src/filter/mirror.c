@@ -109,7 +109,7 @@ void dinekf_guard_mirror(estimator *e) {
     if (count > 2 || (count > 1 && dinekf_bank_is_searching(e)))
         return;
     dinekf_estimator_propagate(e);
-    real sides[4];
+    real sides[4] = {0};
     for (int i = 0; i < count; i++) {
         belief *b = &e->beliefs[i];
         elevation at;

@@ -116,7 +116,7 @@ static inline void put_tangent(se23_tangent x, real *column, size_t stride) {
 /* Multiplies 15 rows by the transition from the left. */
 static inline void carry_rows(const transition *restrict t, real *restrict rows, size_t stride,
                               size_t width) {
-#pragma GCC ivdep
+    INDEPENDENT_ITERATIONS
 #pragma GCC unroll 1
     for (size_t j = 0; j < width; j++)
         put_tangent(carried(t, rows + j, stride), rows + j, stride);

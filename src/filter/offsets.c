@@ -107,7 +107,7 @@ static void drop_outlived_offsets(estimator *e) {
 
 void dinekf_offsets_review(estimator *e) {
     const offset_slots *slots = &e->offsets;
-    if (!e->settings->learn_offsets || e->looks % 5 != 4)
+    if (e->settings->learn_offsets == 0 || e->looks % 5 != 4)
         return;
     if (slots->count)
         drop_outlived_offsets(e);

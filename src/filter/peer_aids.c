@@ -103,8 +103,7 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
     dinekf_estimator_advance(e, events[0]->time_ns);
     dinekf_estimator_propagate(e);
     link *links[MOST_NEIGHBOURS];
-    const link *watched_link = NULL;
-    int fused = 0;
+    int fused = 0, watched_index = -1;
     for (int i = 0; i < count; i++) {
         note_hops(e, events[i]);
         link *l = dinekf_links_visit(&e->links, events[i]);
@@ -113,7 +112,7 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
         } else if (e->belief_count && stands_in_for_anchor(e, events[i])) {
             dinekf_apply_link(e, l, events[i] == watched ? outcome : NULL);
         } else {
-            watched_link = events[i] == watched ? l : watched_link;
+            watched_index = events[i] == watched ? fused : watched_index;
             links[fused++] = l;
         }
     }
@@ -122,9 +121,9 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
         step.count = step.watched_first = step.watched_end = 0;
         for (int i = 0; i < fused; i++)
             add_event(e, b, links[i], &step,
-                      links[i] == watched_link && b == e->beliefs ? outcome : NULL);
+                      i == watched_index && b == e->beliefs ? outcome : NULL);
         dinekf_belief_fuse(b, rule_for(e), step.rows, step.count);
-        if (watched_link && b == e->beliefs)
+        if (watched_index >= 0 && b == e->beliefs)
             describe_weight(&step, outcome);
     }
 }

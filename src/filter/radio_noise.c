@@ -27,7 +27,7 @@ static void fold_in(running_mean *m) {
 }
 
 void dinekf_radio_noise_review(radio_noise *noise, const filter_settings *settings) {
-    if (!settings->learn_noise) {
+    if (settings->learn_noise == 0) {
         dinekf_radio_noise_begin(noise, settings);
         return;
     }
@@ -83,7 +83,7 @@ error_model dinekf_error_model(const radio_noise *noise, const filter_settings *
         break;
     }
     model.gross_span += 20 * l->last.aid.sigma;
-    if (!settings->robust)
+    if (settings->robust == 0)
         model.reflected_share = model.gross_share = 0;
     return model;
 }

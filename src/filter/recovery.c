@@ -65,7 +65,7 @@ static void relieve_strain(estimator *e) {
 
 void dinekf_recover_if_lost(estimator *e) {
     recovery_state *state = &e->recovery;
-    if (e->looks % 5 == 0 && e->settings->learn_noise)
+    if (e->looks % 5 == 0 && e->settings->learn_noise != 0)
         relieve_strain(e);
     const real variance = mat3_trace(belief_position_covariance(e->beliefs));
     if (variance > square(LOST_SIGMA))

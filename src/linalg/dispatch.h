@@ -14,4 +14,11 @@
 #define PER_CPU
 #endif
 
+/* Tells the compiler that the next loop's iterations touch different memory. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#else
+#define INDEPENDENT_ITERATIONS
+#endif
+
 #endif

@@ -91,7 +91,7 @@ static bool choose_setting(const option_list *list, int index, run_request *requ
 
 /* With nothing to tie the team to the world, only a relative method can place it. */
 static const replay_method *fitting_method(const recording *data) {
-    const replay_method *fitting = METHODS[0];
+    const replay_method *fitting = &REPLAY_DISTRIBUTED;
     for (const replay_method *const *method = METHODS; *method; method++)
         if ((*method)->relative && !data->anchors.count && data->bearings.count)
             fitting = *method;

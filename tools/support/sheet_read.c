@@ -123,7 +123,8 @@ static void on_field(void *data, size_t length, void *context) {
     if (reader->failed || (reader->layout->tum && !length))
         return;
     if (reader->has_header && !reader->field && length && *text == '#')
-        reader->is_comment = !spells_no_value(text, length);
+        reader->is_comment =
+            !spells_no_value(text, length) && !strchr("!?", text[length - 1]); /* not #REF! */
     reader->has_text |= length > 0;
     const bool in_header = reader->field < reader->header_fields;
     if (!reader->has_header && reader->field < MOST_FIELDS)
