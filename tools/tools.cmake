@@ -34,6 +34,7 @@ add_executable(dinekf_command
   tools/command/run.c
   tools/command/simulate.c
   tools/command/study.c)
+target_include_directories(dinekf_command SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 target_link_libraries(dinekf_command PRIVATE dinekf_support)
 set_target_properties(dinekf_command PROPERTIES OUTPUT_NAME dinekf)
 install(TARGETS dinekf_command)

@@ -1,3 +1,4 @@
+#include <cblas.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,6 +43,8 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_FAILURE;
     }
+    /* The products are small, so waking threads would cost more than it saves. */
+    openblas_set_num_threads(1);
     failure why = {""};
     const bool ok = dispatch(argc - 1, argv + 1, &why) &&
                     (fflush(stdout) == 0 || FAIL(&why, "cannot write to standard output"));

@@ -11,7 +11,7 @@ static const replay_method *const METHODS[] = {&REPLAY_DISTRIBUTED,
 #endif
                                                NULL};
 
-enum { MOST_SETTINGS = 128, FIXED_OPTIONS = 5, FIRST_SETTING_KEY = 256 };
+enum { MOST_SETTINGS = 128, FIXED_OPTIONS = 6, FIRST_SETTING_KEY = 256 };
 
 /* Every method's settings are options too, spelled with hyphens. */
 typedef struct {
@@ -56,7 +56,8 @@ static bool print_help(void) {
          "  --method METHOD      by default, one that fits the recording\n"
          "  --reference ID       the robot in whose frame relative results are (default: the "
          "lowest)\n"
-         "  --rate HZ            rows a second");
+         "  --rate HZ            rows a second\n"
+         "  --weights FILE       a safetensors file to use in place of the built-in network");
     for (const replay_method *const *method = METHODS; *method; method++) {
         dinekf_setting s = {.size = sizeof s};
         printf("\nMethod %s: %s\n", (*method)->name, (*method)->help);
@@ -122,9 +123,8 @@ static bool run(const run_request *request, failure *why) {
         recording_read(request->recording, &data, stderr, why) && folder_make(request->output, why);
     if (ok) {
         const replay_method *method = request->method ? request->method : fitting_method(&data);
-        ok = method->relative || !request->options.has_reference ||
-             FAIL(why, "--reference does not apply to %s, whose results are in the world frame",
-                  method->name);
+        ok = method->relative || (!request->options.has_reference && !request->options.weights) ||
+             FAIL(why, "--reference and --weights do not apply to the method %s", method->name);
         ok = ok && method->run(&data, &request->options, &estimates, why);
     }
     recording_free(&data);
@@ -141,7 +141,8 @@ bool command_run(int argc, char **argv, failure *why) {
                                     {"output", required_argument, NULL, 'o'},
                                     {"method", required_argument, NULL, 'm'},
                                     {"reference", required_argument, NULL, 'r'},
-                                    {"rate", required_argument, NULL, 'z'}}};
+                                    {"rate", required_argument, NULL, 'z'},
+                                    {"weights", required_argument, NULL, 'w'}}};
     list_settings(&list);
     run_request request = {
         .options = {.settings = request.choices, .progress = progress_show, .summary = stdout}};
@@ -149,6 +150,7 @@ bool command_run(int argc, char **argv, failure *why) {
         if (key == 'h')
             return print_help();
         request.output = key == 'o' ? optarg : request.output;
+        request.options.weights = key == 'w' ? optarg : request.options.weights;
         request.options.has_reference |= key == 'r';
         if (key == '?' || (key == 'm' && !choose_method(optarg, &request, why)) ||
             (key == 'r' &&

@@ -20,6 +20,7 @@ typedef struct {
     uint32_t reference;
     double output_rate;             /* Hz; 0 for the method's own */
     void (*progress)(double share); /* called now and then, if not null */
+    const char *weights;            /* a safetensors file, or null for the built-in network */
     double packet_loss;             /* the chance that a simulated radio drops a peer packet */
     double packet_delay;            /* s */
     uint64_t packet_seed;
