@@ -11,7 +11,9 @@ add_library(dinekf_objects OBJECT
   src/api/fusion.c
   src/api/lie.c
   src/api/radios.c
+  src/api/report.c
   src/api/settings.c
+  src/api/site.c
   src/api/status.c
   src/filter/aids.c
   src/filter/bank.c

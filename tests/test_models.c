@@ -79,7 +79,7 @@ START_TEST(the_transition_is_the_slope_of_the_motion) {
         p.row[state].at[state] = 1;
         fly(&estimate);
         fly(&truth);
-        dinekf_navigation_propagate(&estimate, &p, &(process_model){9.81, 0, 0});
+        dinekf_navigation_propagate(&estimate, &p, NULL, &(process_model){9.81, 0, 0});
         const se23_tangent apart = dinekf_navigation_difference(&estimate, &truth);
         real slope[POSE_STATES];
         vec3_put(apart.rotation, slope + STATE_ROTATION);

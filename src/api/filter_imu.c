@@ -3,9 +3,6 @@
 
 #include "api/filter.h"
 
-#define GREATEST_RATE 5e3
-#define GREATEST_FORCE 1e5
-
 dinekf_status dinekf_filter_check_stamp(const dinekf_filter *filter, int64_t time_ns) {
     const filter_clock *clock = &filter->clock;
     if (!clock->running)
@@ -68,13 +65,8 @@ static void tick(filter_clock *clock, int64_t time_ns) {
 
 dinekf_status dinekf_filter_add_imu(dinekf_filter *filter, int64_t time_ns, const double gyro[3],
                                     const double accel[3]) {
-    if (!filter || !gyro || !accel)
-        return DINEKF_NULL_ARGUMENT;
-    if (check_vector(gyro, GREATEST_RATE) || check_vector(accel, GREATEST_FORCE))
-        return all_finite(gyro, 3) && all_finite(accel, 3) ? DINEKF_BAD_IMU : DINEKF_NOT_FINITE;
-    if (time_ns > LATEST_STAMP_NS || time_ns < -LATEST_STAMP_NS)
-        return DINEKF_OUT_OF_BOUNDS;
-    const dinekf_status status = check_imu_stamp(filter, time_ns);
+    dinekf_status status = filter ? check_imu(time_ns, gyro, accel) : DINEKF_NULL_ARGUMENT;
+    status = status ? status : check_imu_stamp(filter, time_ns);
     if (status)
         return status;
     if (!dinekf_history_add_imu(&filter->history, time_ns, gyro, accel))

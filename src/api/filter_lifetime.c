@@ -48,8 +48,8 @@ static void lay_out(arena *memory, const dinekf_capacity *c) {
     belief *scratch = arena_take(memory, sizeof(belief));
     if (filter) {
         memset(filter, 0, sizeof *filter);
-        filter->anchors = (radio_table){anchors, 0, c->anchors};
-        filter->tags = (radio_table){tags, 0, c->tags + 1};
+        filter->site.anchors = (radio_table){anchors, 0, c->anchors};
+        filter->site.tags = (radio_table){tags, 0, c->tags + 1};
         filter->peers = (peer_table){peers, 0, c->peers};
         filter->history.log = log;
         filter->history.capacity = c->history;
@@ -82,7 +82,7 @@ dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
     dinekf_filter *made = *filter = (dinekf_filter *)block.block;
     lay_out(&block, &settled);
     made->robot = robot;
-    dinekf_radios_claim(&made->tags, robot);
+    dinekf_site_add_robot(&made->site, robot);
     dinekf_settings_reset(dinekf_filter_settings, &made->settings);
     return dinekf_filter_reset(made);
 }

@@ -1,15 +1,5 @@
 /* Making and taking peer packets. */
 #include "api/filter.h"
-#include "filter/bank.h"
-
-/* The antenna's error is the position's, plus the rotation's over the lever arm. */
-static mat3 antenna_covariance(const summary *s, vec3 lever) {
-    const mat3 swing = mat3_skew(vec3_scale(lever, -1));
-    const mat3 cross = mat3_mul(swing, summary_block(s, STATE_ROTATION, STATE_POSITION));
-    return mat3_add(mat3_add(summary_block(s, STATE_POSITION, STATE_POSITION),
-                             mat3_add(cross, mat3_transpose(cross))),
-                    mat3_congruence(swing, summary_block(s, STATE_ROTATION, STATE_ROTATION)));
-}
 
 /* No less than the root of the largest eigenvalue, and close to it. */
 static real greatest_sigma(mat3 m) {
@@ -24,17 +14,17 @@ dinekf_status dinekf_filter_make_packet(dinekf_filter *filter, int64_t time_ns, 
                                         uint8_t packet[DINEKF_PACKET_SIZE]) {
     if (!filter || !packet)
         return DINEKF_NULL_ARGUMENT;
-    const radio *own = radios_find(&filter->tags, radio_id);
+    const radio *own = radios_find(&filter->site.tags, radio_id);
     if (!own)
         return DINEKF_UNKNOWN_ID;
     const int64_t held_ns = time_ns < filter->clock.present_ns ? time_ns : filter->clock.present_ns;
     summary s;
     dinekf_status status = dinekf_filter_check_stamp(filter, time_ns);
     status = status ? status : dinekf_filter_summarise(filter, held_ns, &s);
-    if (status || filter_unit_faults(filter))
+    const estimator *e = &filter->history.live.state;
+    if (status || unit_faults(e))
         return status ? status : DINEKF_NOT_READY;
 
-    const estimator *e = &filter->history.live.state;
     const vec3 lever = mat3_apply(s.nav.pose.rotation, own->place),
                swing = vec3_cross(s.rate, lever);
     const unsigned hops = dinekf_estimator_hops(e);
@@ -52,7 +42,7 @@ dinekf_status dinekf_filter_make_packet(dinekf_filter *filter, int64_t time_ns, 
                         .offset = own->offset};
     vec3_store(vec3_add(s.nav.pose.position, lever), state.position);
     for (int i = 0; i < 3; i++)
-        state.position[i] += s.nav.origin[i] + filter->datum[i];
+        state.position[i] += s.nav.origin[i] + filter->site.datum[i];
     uint8_t bytes[DINEKF_PACKET_SIZE];
     status = dinekf_packet_encode(&state, bytes);
     if (status)
@@ -73,7 +63,8 @@ dinekf_status dinekf_filter_add_packet(dinekf_filter *filter, int64_t time_ns,
         return status;
     if (state.robot == filter->robot)
         return state.boot == filter->boot ? DINEKF_OWN_PACKET : DINEKF_DUPLICATE_ID;
-    if (radios_find(&filter->tags, state.radio) || radios_find(&filter->anchors, state.radio))
+    if (radios_find(&filter->site.tags, state.radio) ||
+        radios_find(&filter->site.anchors, state.radio))
         return DINEKF_DUPLICATE_ID;
     if (!filter->clock.running)
         return DINEKF_NOT_READY;

@@ -6,8 +6,8 @@
 #include "linalg/small.h"
 
 typedef struct {
-    uint32_t id;
-    vec3 place; /* an anchor's, from the datum; or a tag's lever arm */
+    uint32_t id, robot; /* the robot that carries a tag */
+    vec3 place;         /* an anchor's, from the datum; or a tag's lever arm */
     real offset;
 } radio;
 

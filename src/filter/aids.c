@@ -53,8 +53,18 @@ static bool update(estimator *e, belief *b, const event *measured, error_model *
     return any;
 }
 
-static bool gives_position(unsigned kind) {
-    return kind == EVENT_POSITION || is_from_anchor(kind) || is_from_peer(kind);
+void dinekf_note_fit(estimator *e, link *l, const innovation *seen, bool is_exact) {
+    const event *measured = &l->last;
+    if (e->recovery.strained < REAL(0.04)) /* else the residuals are the estimate's fault */
+        dinekf_radio_noise_learn(&e->noise, e->settings, l, seen, is_exact);
+    dinekf_link_record(l, seen->residual, seen->weighed.direct, seen->weighed.reflected);
+    if (l->misses > 0)
+        return;
+    if (measured->kind == EVENT_POSITION || is_from_anchor(measured->kind))
+        e->aided_ns = e->anchored_ns = e->time_ns;
+    else if (is_from_peer(measured->kind) && measured->peer_hops < NO_ANCHOR_HOPS &&
+             (int)e->settings->fusion_rule != DINEKF_FUSION_NONE)
+        e->aided_ns = e->time_ns;
 }
 
 void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome) {
@@ -71,13 +81,7 @@ void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome) {
         return;
     if (outcome)
         dinekf_describe_innovation(&leader, outcome);
-    if (e->recovery.strained < REAL(0.04)) /* else the residuals are the estimate's fault */
-        dinekf_radio_noise_learn(&e->noise, e->settings, l, &leader);
-    dinekf_link_record(l, leader.residual, leader.weighed.direct, leader.weighed.reflected);
-    if (l->misses == 0 && gives_position(measured->kind)) {
-        e->aided_ns = e->time_ns;
-        e->anchored_ns = is_from_peer(measured->kind) ? e->anchored_ns : e->time_ns;
-    }
+    dinekf_note_fit(e, l, &leader, !is_from_peer(measured->kind));
     if (l->misses == 0 && measured->kind == EVENT_STANDSTILL)
         dinekf_apply_zero_rate(e);
 }

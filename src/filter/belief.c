@@ -27,6 +27,19 @@ static void hold_biases(belief *b, state_vector *cross, real information) {
     dinekf_covariance_add_outer(&b->p, &held, information);
 }
 
+/* The error is multiplied by I - K H. The rest of the team learns nothing, which is safe. */
+static void carry_update(state_vector *carried, const jacobian *h, const state_vector *cross,
+                         real information) {
+    for (int j = 0; j < STATE_OFFSETS; j++) {
+        state_vector column = {{0}};
+        for (int i = 0; i < STATE_OFFSETS; i++)
+            column.at[i] = carried[i].at[j];
+        const real seen = information * jacobian_apply(h, &column);
+        for (int i = 0; i < STATE_OFFSETS; i++)
+            carried[i].at[j] -= cross->at[i] * seen;
+    }
+}
+
 PER_CPU static void update(belief *restrict b, const observation *restrict seen,
                            const error_model *restrict noise, bool holds_biases,
                            innovation *restrict result) {
@@ -38,6 +51,8 @@ PER_CPU static void update(belief *restrict b, const observation *restrict seen,
     covariance_add_outer(&b->p, &cross, -result->weighed.information);
     if (holds_biases)
         hold_biases(b, &cross, result->weighed.information);
+    if (b->carried)
+        carry_update(b->carried, &seen->h, &cross, result->weighed.information);
     move(b, &cross, result->weighed.gain);
 }
 
@@ -54,10 +69,12 @@ void dinekf_belief_fuse(belief *b, int rule, neighbour *neighbours, int count) {
 
 void dinekf_belief_copy(belief *to, const belief *from) {
     memcpy(to, from, offsetof(belief, p));
+    to->carried = NULL;
     dinekf_covariance_copy(&to->p, &from->p);
 }
 
 static void shear(belief *b, real sign) {
+    b->carried = NULL;
     dinekf_covariance_shear(&b->p, STATE_VELOCITY, vec3_scale(b->nav.pose.velocity, sign));
     dinekf_covariance_shear(&b->p, STATE_POSITION, vec3_scale(b->nav.pose.position, sign));
 }
@@ -93,5 +110,6 @@ void dinekf_belief_merge(belief *into, const belief *other) {
             into->p.row[i].at[j] += share * (other->p.row[i].at[j] - into->p.row[i].at[j]);
     dinekf_covariance_add_outer(&into->p, &error, share * (1 - share));
     dinekf_belief_move(into, &error, share);
+    into->carried = NULL;
     into->log_weight = heavier + real_log(own + theirs);
 }

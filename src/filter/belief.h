@@ -10,6 +10,9 @@ typedef struct {
     navigation nav;
     real offsets[MOST_OFFSETS]; /* what radios add to a range, in metres */
     real log_weight;            /* among rival hypotheses */
+    /* While this belief is part of a team's covariance: 15 rows that hold the linear map of its
+     * error since that was last brought up to date. Whatever is not linear sets it to null. */
+    state_vector *carried;
     covariance p;
 } belief;
 
@@ -22,7 +25,7 @@ typedef struct {
 
 /* Step 1. The mean moves by navigation_step; this brings the covariance up to it. */
 static inline void belief_propagate(belief *b, const process_model *model) {
-    dinekf_navigation_propagate(&b->nav, &b->p, model);
+    dinekf_navigation_propagate(&b->nav, &b->p, b->carried, model);
 }
 
 /* Step 2, for one row. With `holds_biases` the IMU's biases learn nothing from it. */

@@ -19,7 +19,7 @@ void dinekf_estimator_clear(estimator *e) {
     memset(e, 0, offsetof(estimator, links));
     e->links.count = e->links.next = 0;
     e->aided_ns = e->anchored_ns = e->peer_hops_ns = LONG_AGO_NS;
-    e->recovery.lost_until_ns = e->recovery.last_restart_ns = LONG_AGO_NS;
+    e->recovery.lost_until_ns = LONG_AGO_NS;
 }
 
 void dinekf_estimator_copy(estimator *to, const estimator *from) {
@@ -70,6 +70,11 @@ static void look_around(estimator *e) {
     }
     dinekf_radio_noise_review(&e->noise, e->settings);
     dinekf_apply_priors(e);
+    if (e->is_floating) {
+        dinekf_relieve_strain(e);
+        dinekf_bank_review(e);
+        return;
+    }
     dinekf_offsets_review(e);
     dinekf_recover_if_lost(e);
     dinekf_guard_mirror(e);

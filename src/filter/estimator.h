@@ -38,7 +38,6 @@ typedef struct {
 
 typedef struct {
     int64_t lost_until_ns;
-    int64_t last_restart_ns;
     int disagreements; /* consecutive looks at which the anchors agreed on another place */
     vec3 pull;         /* how hard the measurements of late drew the position one way */
     mat3 pull_covariance;
@@ -73,6 +72,7 @@ typedef struct {
     belief *beliefs; /* the first is the leader */
     int belief_capacity;
     const filter_settings *settings;
+    bool is_floating; /* only its pose relative to its team means anything */
 } estimator;
 
 /* Forgets everything but the storage and the settings. */
@@ -100,11 +100,21 @@ void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome);
 void dinekf_apply_peers(estimator *e, const event *const *events, int count, const event *watched,
                         dinekf_outcome *outcome);
 
+/* Learns from how the link's last measurement came out. See dinekf_radio_noise_learn for
+ * `is_exact`. */
+void dinekf_note_fit(estimator *e, link *l, const innovation *seen, bool is_exact);
+void dinekf_note_hops(estimator *e, const event *measured);
+
 void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome);
 
 /* A heading that is valid stays so for a little longer, so that the flag does not flicker. */
 static inline real valid_heading_variance(const estimator *e) {
     return square(e->settings->valid_heading_sigma * (e->has_heading ? REAL(1.3) : 1));
+}
+
+/* The DINEKF_FAULT_ flags that make the estimate meaningless. */
+static inline uint32_t unit_faults(const estimator *e) {
+    return dinekf_imu_watch_faults(&e->watch, e->settings);
 }
 
 /* How many robots lie between this one and an anchor. */

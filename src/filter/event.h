@@ -52,6 +52,11 @@ static inline bool is_from_peer(unsigned kind) {
     return kind >= EVENT_PEER_RANGE;
 }
 
+static inline bool is_same_link(const event *a, const event *b) {
+    return a->far_id == b->far_id && a->own_id == b->own_id && a->kind == b->kind &&
+           a->other_id == b->other_id;
+}
+
 static inline real seconds_between(int64_t from_ns, int64_t to_ns) {
     return (real)(to_ns - from_ns) * REAL(1e-9);
 }

@@ -49,7 +49,10 @@ static void apply_next(history *h, uint64_t limit, const event *watched, dinekf_
     } else {
         const event *step[MOST_NEIGHBOURS] = {next};
         int count = 1, rows = observation_rows(next->kind);
+        /* A link holds one measurement at a time, so a second on the same link starts a new step.
+         */
         while (h->live.seen < limit && share_step(next, event_at(h, h->live.seen)) &&
+               !is_same_link(step[count - 1], event_at(h, h->live.seen)) &&
                (rows += observation_rows(event_at(h, h->live.seen)->kind)) <= MOST_NEIGHBOURS)
             step[count++] = event_at(h, h->live.seen++);
         dinekf_apply_peers(e, step, count, watched, outcome);

@@ -4,11 +4,6 @@
 
 #define SLOW_MEMORY REAL(20)
 
-static bool is_same_link(const event *a, const event *b) {
-    return a->far_id == b->far_id && a->own_id == b->own_id && a->kind == b->kind &&
-           a->other_id == b->other_id;
-}
-
 static link *make_room(link_table *links) {
     if (links->count < links->capacity)
         return &links->entries[links->count++];

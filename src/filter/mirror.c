@@ -82,6 +82,7 @@ static void keep_side(belief *b, const elevation *at, real side) {
     dinekf_covariance_add_outer(&b->p, &at->cross, -shift * (shift + depth) / square(at->sigma));
     dinekf_belief_move(b, &at->cross, side * shift / at->sigma);
     b->log_weight += real_log(mass);
+    b->carried = NULL;
 }
 
 /* With no start to go by, chance alone would sooner or later make one side win. So a lead is taken

@@ -123,9 +123,12 @@ static inline void carry_rows(const transition *restrict t, real *restrict rows,
 }
 
 /* P <- F P F' + Q. The second product is needed only for one triangle of the pose's block. */
-PER_CPU static void propagate(navigation *nav, covariance *p, const process_model *model) {
+PER_CPU static void propagate(navigation *nav, covariance *p, state_vector *others,
+                              const process_model *model) {
     transition t;
     close_span(nav, model, &t);
+    if (others)
+        carry_rows(&t, (real *)others, MOST_STATES, NARROW_ROW);
     state_vector *row = p->row;
     if (p->size <= NARROW_ROW)
         carry_rows(&t, (real *)row, MOST_STATES, NARROW_ROW);
@@ -148,9 +151,10 @@ PER_CPU static void propagate(navigation *nav, covariance *p, const process_mode
     }
 }
 
-void dinekf_navigation_propagate(navigation *nav, covariance *p, const process_model *model) {
+void dinekf_navigation_propagate(navigation *nav, covariance *p, state_vector *others,
+                                 const process_model *model) {
     if (nav->span.duration > 0)
-        propagate(nav, p, model);
+        propagate(nav, p, others, model);
 }
 
 se23_tangent dinekf_navigation_difference(const navigation *from, const navigation *to) {

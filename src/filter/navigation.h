@@ -71,8 +71,10 @@ static inline void navigation_step(navigation *nav, const imu_increment *in, rea
     span->duration += dt;
 }
 
-/* Closes the span, moves the origin to the robot, and carries the covariance along. */
-void dinekf_navigation_propagate(navigation *nav, covariance *p, const process_model *model);
+/* Closes the span, moves the origin to the robot, and carries the covariance along.
+ * `others` is null, or 15 more rows to multiply by the transition. */
+void dinekf_navigation_propagate(navigation *nav, covariance *p, state_vector *others,
+                                 const process_model *model);
 
 /* X <- Exp(e) X, and the biases gain their parts. `error` has 15 entries. */
 static inline void navigation_correct(navigation *nav, const real *error) {

@@ -86,7 +86,7 @@ static real steady_residual_variance(const estimator *e) {
         const real paths = l->last.kind == EVENT_TDOA ? 2 : 1;
         const real chance = 9 * scatter * l->interval / real_max(l->slow_time, REAL(1e-3));
         if (l->slow_time > STEADY_TIME && mean_squared > square(LEAST_OFFSET) + chance &&
-            scatter < REAL(2) * paths * e->noise.squares.mean &&
+            scatter < REAL(2) * paths * e->noise.range.squares.mean &&
             mean_squared < square(GREATEST_OFFSET)) {
             steady++;
             squares += mean_squared;

@@ -60,11 +60,7 @@ static void add_event(estimator *e, belief *b, link *l, batch *step, dinekf_outc
         step->watched_first = first;
         step->watched_end = step->count;
     }
-    dinekf_radio_noise_learn(&e->noise, e->settings, l, &worst);
-    dinekf_link_record(l, worst.residual, worst.weighed.direct, worst.weighed.reflected);
-    if (l->misses == 0 && measured->peer_hops < NO_ANCHOR_HOPS &&
-        (int)e->settings->fusion_rule != DINEKF_FUSION_NONE)
-        e->aided_ns = e->time_ns;
+    dinekf_note_fit(e, l, &worst, false);
 }
 
 static void describe_weight(const batch *step, dinekf_outcome *outcome) {
@@ -75,7 +71,7 @@ static void describe_weight(const batch *step, dinekf_outcome *outcome) {
         outcome->verdict = DINEKF_NOT_NEEDED;
 }
 
-static void note_hops(estimator *e, const event *measured) {
+void dinekf_note_hops(estimator *e, const event *measured) {
     if (measured->peer_hops <= e->peer_hops || seconds_between(e->peer_hops_ns, e->time_ns) > 1) {
         e->peer_hops = measured->peer_hops;
         e->peer_hops_ns = e->time_ns;
@@ -105,7 +101,7 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
     link *links[MOST_NEIGHBOURS];
     int fused = 0, watched_index = -1;
     for (int i = 0; i < count; i++) {
-        note_hops(e, events[i]);
+        dinekf_note_hops(e, events[i]);
         link *l = dinekf_links_visit(&e->links, events[i]);
         if (!e->belief_count && events[i] == watched) {
             outcome->verdict = DINEKF_KEPT_FOR_START;

@@ -44,7 +44,8 @@ void dinekf_apply_priors(estimator *e) {
     for (belief *b = e->beliefs; b < e->beliefs + e->belief_count; b++) {
         if (imu_is_at_rest(&e->watch))
             learn_gyro_bias_at_rest(e, b);
-        bound_speed(e, b);
+        if (!e->is_floating)
+            bound_speed(e, b);
     }
 }
 

@@ -18,8 +18,12 @@ typedef struct {
 typedef struct {
     running_mean squares, products; /* of residuals: each with itself, and with the one before */
     real white, lasting;            /* the variances in use */
-    real reflected_share;           /* over all links */
-    int64_t anchor_taught_ns;
+} sensor_noise;
+
+typedef struct {
+    sensor_noise range, bearing;
+    real reflected_share; /* over all links */
+    int64_t exactly_taught_ns;
 } radio_noise;
 
 void dinekf_radio_noise_begin(radio_noise *noise, const filter_settings *settings);
@@ -31,8 +35,9 @@ void dinekf_radio_noise_review(radio_noise *noise, const filter_settings *settin
 error_model dinekf_error_model(const radio_noise *noise, const filter_settings *settings,
                                const link *l);
 
-/* Call this before dinekf_link_record, while the link still holds its previous residual. */
+/* Call this before dinekf_link_record, while the link still holds its previous residual.
+ * `is_exact` says that the predicted variance is no mere bound, as it is for a peer's packet. */
 void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *settings, const link *l,
-                              const innovation *seen);
+                              const innovation *seen, bool is_exact);
 
 #endif

@@ -38,15 +38,15 @@ static trouble find_trouble(const estimator *e) {
 
 static void restart(estimator *e, const fix_result *fix, bool trust_attitude) {
     dinekf_restart(e, fix, trust_attitude);
-    e->recovery = (recovery_state){.lost_until_ns = e->time_ns, .last_restart_ns = e->time_ns};
+    e->recovery = (recovery_state){.lost_until_ns = e->time_ns};
 }
 
 /* Under a right model the pull is chi-squared with three degrees of freedom. Much more means that
  * the IMU has done something unforeseen, so everything is made less sure. */
-static void relieve_strain(estimator *e) {
+void dinekf_relieve_strain(estimator *e) {
     recovery_state *state = &e->recovery;
     const real scale = mat3_trace(state->pull_covariance);
-    if (scale < REAL(1e-6))
+    if (e->looks % 5 != 0 || e->settings->learn_noise == 0 || scale < REAL(1e-6))
         return;
     const mat3 inverse =
         mat3_inverse(mat3_add(state->pull_covariance, mat3_diagonal(scale * REAL(1e-3))));
@@ -65,8 +65,7 @@ static void relieve_strain(estimator *e) {
 
 void dinekf_recover_if_lost(estimator *e) {
     recovery_state *state = &e->recovery;
-    if (e->looks % 5 == 0 && e->settings->learn_noise != 0)
-        relieve_strain(e);
+    dinekf_relieve_strain(e);
     const real variance = mat3_trace(belief_position_covariance(e->beliefs));
     if (variance > square(LOST_SIGMA))
         state->lost_until_ns = e->time_ns + 2000000000;

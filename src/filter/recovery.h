@@ -6,6 +6,9 @@
 
 void dinekf_recover_if_lost(estimator *e);
 
+/* The part of that which needs no fix: widening a covariance that the residuals belie. */
+void dinekf_relieve_strain(estimator *e);
+
 static inline void recovery_note_pull(recovery_state *state, const observation *seen,
                                       const innovation *result) {
     const vec3 along = seen->h.position;

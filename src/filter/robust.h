@@ -16,10 +16,11 @@ typedef struct {
 /* With c = P h', the update is e = c gain and P -= information c c'. */
 typedef struct {
     real gain, information;
-    real direct, reflected;  /* posterior probabilities */
-    real variance;           /* of a direct measurement's innovation */
-    real direct_information; /* what it would bring if it were surely direct */
-    real density;            /* of the residual */
+    real direct, reflected;   /* posterior probabilities */
+    real variance;            /* of a direct measurement's innovation */
+    real direct_information;  /* what it would bring if it were surely direct */
+    real certain_information; /* `information` without the doubt about which case holds */
+    real density;             /* of the residual */
 } weighing;
 
 /* The white noise that carries no more information, at any frequency, than the real noise. */
@@ -44,9 +45,14 @@ static inline weighing weigh(real residual, real predicted_variance, const error
     const real direct =
         (1 - model->reflected_share - model->gross_share) * normal_density(residual, variance);
     if (model->gross_share == 0)
-        return (weighing){
-            residual * direct_information, direct_information, 1, 0, variance, direct_information,
-            direct + REAL(1e-30)};
+        return (weighing){residual * direct_information,
+                          direct_information,
+                          1,
+                          0,
+                          variance,
+                          direct_information,
+                          direct_information,
+                          direct + REAL(1e-30)};
 
     const real mean = model->either_sign && residual < 0 ? -REFLECTION_MEAN : REFLECTION_MEAN;
     const real excess = residual - mean, spread = square(REFLECTION_SIGMA);
@@ -66,7 +72,8 @@ static inline weighing weigh(real residual, real predicted_variance, const error
     /* Doubt about which case holds widens the covariance, which is what prevents a lock-out. */
     const real doubt =
         w.direct * square(direct_gain) + w.reflected * square(reflected_gain) - square(w.gain);
-    w.information = w.direct * direct_information + w.reflected * reflected_information - doubt;
+    w.certain_information = w.direct * direct_information + w.reflected * reflected_information;
+    w.information = w.certain_information - doubt;
     return w;
 }
 

@@ -64,6 +64,19 @@ static void place_at_fix(estimator *e, const fix_result *fix) {
     e->aided_ns = e->time_ns;
 }
 
+void dinekf_start_at(estimator *e, const navigation *nav, real rotation_sigma, real velocity_sigma,
+                     real position_sigma) {
+    belief *b = e->beliefs;
+    begin_belief(e, b, &nav->pose.rotation, rotation_sigma);
+    b->nav.gyro_bias = vec3_scale(nav->gyro_bias, e->settings->bias_states);
+    b->nav.accel_bias = vec3_scale(nav->accel_bias, e->settings->bias_states);
+    place_belief(b, &(position_fix){navigation_place(nav), mat3_diagonal(square(position_sigma))},
+                 nav->pose.velocity, square(velocity_sigma));
+    e->belief_count = 1;
+    e->recovery = (recovery_state){0};
+    dinekf_links_pardon(&e->links);
+}
+
 static void start_as_given(estimator *e) {
     given_start *start = &e->start;
     const bool has_attitude = start->rotation_sigma > 0;
@@ -93,6 +106,8 @@ static bool knows_up(const estimator *e) {
 
 void dinekf_try_start(estimator *e) {
     e->waiting = 0;
+    if (e->is_floating)
+        return;
     if (e->has_start && (e->start.rotation_sigma > 0 || knows_up(e))) {
         start_as_given(e);
         return;
@@ -110,6 +125,20 @@ void dinekf_try_start(estimator *e) {
     begin_level(e, e->beliefs, mat3_diagonal(1));
     place_at_fix(e, &fix);
     dinekf_spread_headings(e);
+}
+
+void dinekf_take_start(estimator *e, const given_start *start) {
+    e->start = *start;
+    e->has_start = true;
+    if (e->belief_count) {
+        const mat3 before = e->beliefs->nav.pose.rotation;
+        const vec3 jump = vec3_sub(start->position.place, navigation_place(&e->beliefs->nav));
+        e->belief_count = 0;
+        dinekf_try_start(e);
+        dinekf_note_reset(e, jump, &before, &e->beliefs->nav.pose.rotation);
+    } else if (e->has_imu) {
+        dinekf_try_start(e);
+    }
 }
 
 void dinekf_restart(estimator *e, const fix_result *fix, bool trust_attitude) {

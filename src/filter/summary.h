@@ -23,4 +23,13 @@ static inline mat3 summary_block(const summary *s, int row, int column) {
                    vec3_at(&s->covariance.at[row + 2][column])}};
 }
 
+/* The antenna's error is the position's, plus the rotation's over the lever arm. */
+static inline mat3 antenna_covariance(const summary *s, vec3 lever) {
+    const mat3 swing = mat3_skew(vec3_scale(lever, -1));
+    const mat3 cross = mat3_mul(swing, summary_block(s, STATE_ROTATION, STATE_POSITION));
+    return mat3_add(mat3_add(summary_block(s, STATE_POSITION, STATE_POSITION),
+                             mat3_add(cross, mat3_transpose(cross))),
+                    mat3_congruence(swing, summary_block(s, STATE_ROTATION, STATE_ROTATION)));
+}
+
 #endif
