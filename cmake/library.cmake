@@ -9,6 +9,9 @@ add_library(dinekf_objects OBJECT
   src/api/filter_settings.c
   src/api/filter_setup.c
   src/api/fusion.c
+  src/api/joint_input.c
+  src/api/joint_lifetime.c
+  src/api/joint_results.c
   src/api/lie.c
   src/api/radios.c
   src/api/report.c
@@ -23,6 +26,11 @@ add_library(dinekf_objects OBJECT
   src/filter/heading_search.c
   src/filter/history.c
   src/filter/imu_watch.c
+  src/filter/joint/batch.c
+  src/filter/joint/frame.c
+  src/filter/joint/gauge.c
+  src/filter/joint/ties.c
+  src/filter/joint/trail.c
   src/filter/links.c
   src/filter/mirror.c
   src/filter/models/bearing.c

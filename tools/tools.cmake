@@ -12,6 +12,7 @@ add_library(dinekf_support STATIC
   tools/support/recording.c
   tools/support/recording_files.c
   tools/support/replay_distributed.c
+  tools/support/replay_joint.c
   tools/support/results.c
   tools/support/room.c
   tools/support/score.c

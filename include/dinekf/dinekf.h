@@ -386,7 +386,8 @@ enum dinekf_validity {
     DINEKF_POSITION_VALID = 1, /**< Surer than the setting `valid_position_sigma`. */
     DINEKF_VELOCITY_VALID = 2, /**< Surer than the setting `valid_velocity_sigma`. */
     DINEKF_HEADING_VALID = 4,  /**< Surer than the setting `valid_heading_sigma`. */
-    DINEKF_DEAD_RECKONING = 8  /**< Nothing has tied the position to the world for a second. */
+    DINEKF_DEAD_RECKONING = 8, /**< Nothing has tied the position to the world for a second. */
+    DINEKF_FROM_NETWORK = 16   /**< A relative estimate that the joint filter has not refined. */
 };
 
 /** A robot's state, in the world frame. */
@@ -491,6 +492,112 @@ typedef struct dinekf_link {
 
 /** Describes the links, from index 0 until DINEKF_OUT_OF_BOUNDS. */
 DINEKF_API dinekf_status dinekf_filter_link(dinekf_filter *filter, size_t index, dinekf_link *link);
+
+/** @} */
+
+/** @defgroup joint The joint filter
+ * One filter over a whole team, with every cross-covariance, for when one computer gets all the
+ * data. Give it input as it comes, call dinekf_joint_step() 10 to 100 times a second, and read the
+ * estimates. It has the per-robot filter's settings, starts as that does, and takes the same
+ * arguments. Nothing allocates after construction.
+ * @{ */
+
+/** One team's filter. */
+typedef struct dinekf_joint dinekf_joint;
+
+#define DINEKF_JOINT_MAX_ROBOTS 128 /**< The most robots in a joint filter. */
+
+/** How much a joint filter can hold. A zero asks for the default. */
+typedef struct dinekf_joint_capacity {
+    size_t size;           /**< sizeof(dinekf_joint_capacity) */
+    uint32_t robots;       /**< Default 16, at most DINEKF_JOINT_MAX_ROBOTS. */
+    uint32_t anchors;      /**< Default 32, at most 65536. */
+    uint32_t tags;         /**< In the whole team. Default 4 a robot, at most 65536. */
+    uint32_t measurements; /**< Between two steps. Default 4096 + 8 robots^2, at most 16777216. */
+} dinekf_joint_capacity;
+
+/** The bytes that dinekf_joint_init() needs, or 0 if `capacity` is invalid. Null means defaults. */
+DINEKF_API size_t dinekf_joint_size(const dinekf_joint_capacity *capacity);
+/** Constructs a joint filter in the caller's memory, which needs no alignment and must not move. */
+DINEKF_API dinekf_status dinekf_joint_init(void *memory, size_t bytes,
+                                           const dinekf_joint_capacity *capacity,
+                                           dinekf_joint **joint);
+/** Allocates and constructs a joint filter. `capacity` may be null. */
+DINEKF_API dinekf_status dinekf_joint_create(const dinekf_joint_capacity *capacity,
+                                             dinekf_joint **joint);
+/** Frees a filter made by dinekf_joint_create(). Does nothing for null or the caller's memory. */
+DINEKF_API void dinekf_joint_destroy(dinekf_joint *joint);
+/** Forgets the robots' estimates and the clock. Keeps settings, anchors and tags. */
+DINEKF_API dinekf_status dinekf_joint_reset(dinekf_joint *joint);
+
+/** Changes one of the settings of dinekf_filter_describe_setting(), for every robot. */
+DINEKF_API dinekf_status dinekf_joint_set(dinekf_joint *joint, const char *name, double value);
+/** Reads a setting. */
+DINEKF_API dinekf_status dinekf_joint_get(const dinekf_joint *joint, const char *name,
+                                          double *value);
+/** As dinekf_filter_set_anchor(). */
+DINEKF_API dinekf_status dinekf_joint_set_anchor(dinekf_joint *joint, uint32_t anchor,
+                                                 const double position[3]);
+/** As dinekf_filter_remove_anchor(). */
+DINEKF_API dinekf_status dinekf_joint_remove_anchor(dinekf_joint *joint, uint32_t anchor);
+/** Adds or moves a radio on a robot, which need not have joined yet. */
+DINEKF_API dinekf_status dinekf_joint_set_tag(dinekf_joint *joint, uint32_t tag, uint32_t robot,
+                                              const double lever_arm[3]);
+/** As dinekf_filter_set_offset(). */
+DINEKF_API dinekf_status dinekf_joint_set_offset(dinekf_joint *joint, uint32_t radio,
+                                                 double offset);
+/** As dinekf_filter_start(); for a running robot, the pose at the last step. The robot joins. */
+DINEKF_API dinekf_status dinekf_joint_start(dinekf_joint *joint, uint32_t robot,
+                                            const dinekf_start *start);
+/** Forgets a robot that has left or rebooted, and frees its room. Its tags stay. */
+DINEKF_API dinekf_status dinekf_joint_remove_robot(dinekf_joint *joint, uint32_t robot);
+
+/**
+ * Adds an IMU sample. A robot joins with its first, and its samples must come in order. At most
+ * 512 of them can wait for a step.
+ */
+DINEKF_API dinekf_status dinekf_joint_add_imu(dinekf_joint *joint, int64_t time_ns, uint32_t robot,
+                                              const double gyro[3], const double accel[3]);
+/** Adds a range, once for both ends. Each is an anchor, a tag or a robot. */
+DINEKF_API dinekf_status dinekf_joint_add_range(dinekf_joint *joint, int64_t time_ns, uint32_t from,
+                                                uint32_t to, double range, double sigma);
+/** As dinekf_filter_add_tdoa(), for any robot's radio. */
+DINEKF_API dinekf_status dinekf_joint_add_tdoa(dinekf_joint *joint, int64_t time_ns, uint32_t radio,
+                                               uint32_t anchor_a, uint32_t anchor_b,
+                                               double difference, double sigma);
+/** Adds the unit vector towards robot `to`, in the body frame of robot `from`. */
+DINEKF_API dinekf_status dinekf_joint_add_bearing(dinekf_joint *joint, int64_t time_ns,
+                                                  uint32_t from, uint32_t to,
+                                                  const double direction[3], double sigma);
+/** Adds the world z of a robot's IMU. */
+DINEKF_API dinekf_status dinekf_joint_add_height(dinekf_joint *joint, int64_t time_ns,
+                                                 uint32_t robot, double height, double sigma);
+
+/**
+ * Moves every robot to `time_ns`, and applies the measurements stamped up to then as one batch,
+ * each from the poses at its own stamp. Later ones wait. Input may afterwards still be as old as
+ * `time_ns` less the setting `late_window`.
+ * @retval DINEKF_TOO_OLD The time is not after the last step's.
+ * @retval DINEKF_TOO_NEW The time is over a second past the team's newest IMU sample.
+ */
+DINEKF_API dinekf_status dinekf_joint_step(dinekf_joint *joint, int64_t time_ns);
+
+/** A robot's state in the world at the last step. DINEKF_NOT_READY if it has none. */
+DINEKF_API dinekf_status dinekf_joint_estimate(dinekf_joint *joint, uint32_t robot,
+                                               dinekf_estimate *estimate);
+/**
+ * A robot's state in the body frame of `reference`, with a covariance that allows for their
+ * correlation. The velocity is the difference of theirs, in that frame's axes. DINEKF_NOT_READY
+ * unless both are in the team's covariance.
+ */
+DINEKF_API dinekf_status dinekf_joint_estimate_from(dinekf_joint *joint, uint32_t reference,
+                                                    uint32_t robot, dinekf_estimate *estimate);
+/** As dinekf_filter_health(), for one robot at the last step. */
+DINEKF_API dinekf_status dinekf_joint_health(dinekf_joint *joint, uint32_t robot,
+                                             dinekf_health *health);
+/** As dinekf_filter_link(), for one robot at the last step. */
+DINEKF_API dinekf_status dinekf_joint_link(dinekf_joint *joint, uint32_t robot, size_t index,
+                                           dinekf_link *link);
 
 /** @} */
 

@@ -19,6 +19,12 @@ static inline dinekf_status check_vector(const double v[3], double most) {
     return all_finite(v, 3) ? DINEKF_OUT_OF_BOUNDS : DINEKF_NOT_FINITE;
 }
 
+/* Gives a capacity of zero its usual value, and says whether it is then within bounds. */
+static inline bool settle(uint32_t *value, uint32_t usual, uint32_t least, uint32_t most) {
+    *value = *value ? *value : usual;
+    return *value >= least && *value <= most;
+}
+
 /* The limit on stamps keeps their differences from overflowing. */
 static inline dinekf_status check_imu(int64_t time_ns, const double gyro[3],
                                       const double accel[3]) {

@@ -29,8 +29,6 @@ struct dinekf_filter {
     belief *scratch;
 };
 
-extern const setting_table dinekf_filter_settings;
-
 /* DINEKF_OK if the filter can still, or already, use this stamp. */
 dinekf_status dinekf_filter_check_stamp(const dinekf_filter *filter, int64_t time_ns);
 

@@ -5,11 +5,6 @@
 #include "api/filter.h"
 #include "api/sized.h"
 
-static bool settle(uint32_t *value, uint32_t usual, uint32_t least, uint32_t most) {
-    *value = *value ? *value : usual;
-    return *value >= least && *value <= most;
-}
-
 static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capacity *c) {
     *c = (dinekf_capacity){.size = sizeof *c};
     if (given) {

@@ -5,7 +5,7 @@
 enum { SWITCH = SETTING_WHOLE, FIRST = SETTING_BEFORE_START };
 
 static const setting_row ROWS[] = {
-    {FIELD(gyroscope_noise_density), "rad/s/sqrt(Hz)", 1e-3, 1e-7, 1, 0,
+    {FIELD(gyroscope_noise_density), "rad/s/sqrt(Hz)", 5e-4, 1e-7, 1, 0,
      "The gyro's white noise. Measured vibration raises it."},
     {FIELD(accelerometer_noise_density), "m/s^2/sqrt(Hz)", 1e-2, 1e-6, 10, 0,
      "The accelerometer's white noise. Measured vibration raises it."},
@@ -13,7 +13,7 @@ static const setting_row ROWS[] = {
      "How fast the gyro's bias wanders."},
     {FIELD(accelerometer_random_walk), "m/s^3/sqrt(Hz)", 2e-3, 0, 1, 0,
      "How fast the accelerometer's bias wanders."},
-    {FIELD(gyroscope_bias_sigma), "rad/s", 0.05, 0, 1, FIRST, "The gyro's bias at switch-on."},
+    {FIELD(gyroscope_bias_sigma), "rad/s", 0.04, 0, 1, FIRST, "The gyro's bias at switch-on."},
     {FIELD(accelerometer_bias_sigma), "m/s^2", 0.1, 0, 5, FIRST,
      "The accelerometer's bias at switch-on."},
     {FIELD(gyroscope_scale_noise), "1/sqrt(Hz)", 5e-4, 0, 1, 0,
@@ -30,7 +30,7 @@ static const setting_row ROWS[] = {
      "0 gives the paper's nine states, with no IMU biases."},
     {FIELD(gravity), "m/s^2", 9.81, 0.1, 30, FIRST, "The local gravity."},
     {FIELD(range_sigma), "m", 0.1, 1e-3, 100, FIRST, "A range's white noise, until it is learned."},
-    {FIELD(range_lasting_sigma), "m", 0.05, 0, 10, FIRST,
+    {FIELD(range_lasting_sigma), "m", 0.04, 0, 10, FIRST,
      "The part of a range's error that lasts, until it is learned."},
     {FIELD(range_lasting_time), "s", 0.7, 0.01, 100, 0, "How long that error lasts."},
     {FIELD(height_sigma), "m", 0.1, 1e-3, 100, 0,

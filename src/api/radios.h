@@ -9,6 +9,7 @@ typedef struct {
     uint32_t id, robot; /* the robot that carries a tag */
     vec3 place;         /* an anchor's, from the datum; or a tag's lever arm */
     real offset;
+    void *member; /* a joint filter's, for a robot's own tag while it is present */
 } radio;
 
 typedef struct {

@@ -9,20 +9,31 @@ void dinekf_world_position(const site *s, const navigation *nav, double position
         position[i] += nav->origin[i] + s->datum[i];
 }
 
-uint32_t dinekf_validity_of(const estimator *e, const summary *state, int64_t time_ns) {
-    const filter_settings *settings = e->settings;
-    uint32_t flags = seconds_between(e->aided_ns, time_ns) > 1 ? DINEKF_DEAD_RECKONING : 0;
-    if (unit_faults(e) || e->recovery.disagreements > 0)
-        return flags;
+static uint32_t sure_parts(const filter_settings *settings, const summary *state,
+                           bool has_heading) {
+    uint32_t flags = has_heading ? DINEKF_HEADING_VALID : 0;
     if (mat3_trace(summary_block(state, STATE_POSITION, STATE_POSITION)) <=
         square(settings->valid_position_sigma))
         flags |= DINEKF_POSITION_VALID;
     if (mat3_trace(summary_block(state, STATE_VELOCITY, STATE_VELOCITY)) <=
         square(settings->valid_velocity_sigma))
         flags |= DINEKF_VELOCITY_VALID;
-    if (state->covariance.at[STATE_HEADING][STATE_HEADING] <= valid_heading_variance(e))
-        flags |= DINEKF_HEADING_VALID;
     return flags;
+}
+
+uint32_t dinekf_validity_of(const estimator *e, const summary *state, int64_t time_ns) {
+    const uint32_t flags = seconds_between(e->aided_ns, time_ns) > 1 ? DINEKF_DEAD_RECKONING : 0;
+    if (unit_faults(e) || e->recovery.disagreements > 0)
+        return flags;
+    return flags | sure_parts(e->settings, state,
+                              state->covariance.at[STATE_HEADING][STATE_HEADING] <=
+                                  valid_heading_variance(e));
+}
+
+uint32_t dinekf_relative_validity(const filter_settings *settings, const summary *state) {
+    return sure_parts(settings, state,
+                      mat3_trace(summary_block(state, STATE_ROTATION, STATE_ROTATION)) <=
+                          square(settings->valid_heading_sigma));
 }
 
 dinekf_status dinekf_report_estimate(const site *s, const summary *state, int64_t time_ns,

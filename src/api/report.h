@@ -8,6 +8,9 @@
 void dinekf_world_position(const site *s, const navigation *nav, double position[3]);
 uint32_t dinekf_validity_of(const estimator *e, const summary *state, int64_t time_ns);
 
+/* A body frame has no vertical, so there the whole rotation stands for the heading. */
+uint32_t dinekf_relative_validity(const filter_settings *settings, const summary *state);
+
 dinekf_status dinekf_report_estimate(const site *s, const summary *state, int64_t time_ns,
                                      uint32_t validity, dinekf_estimate *out);
 

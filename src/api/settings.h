@@ -24,6 +24,9 @@ typedef struct {
 /* The first two fields of a row: the key is the field's name. */
 #define SETTING_FIELD(type, field) #field, offsetof(type, field)
 
+/* Describes filter_settings. */
+extern const setting_table dinekf_filter_settings;
+
 void dinekf_settings_reset(setting_table table, void *values);
 dinekf_status dinekf_settings_set(setting_table table, void *values, bool running, const char *name,
                                   double value);

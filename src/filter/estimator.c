@@ -50,7 +50,7 @@ PER_CPU static void integrate(estimator *e, int64_t time_ns, const imu_sample *n
         navigation_step(&e->beliefs[i].nav, &increment, e->settings->gravity);
     if (e->belief_count && e->beliefs->nav.span.duration > LONGEST_SPAN)
         dinekf_estimator_propagate(e);
-    e->time_ns = time_ns;
+    e->time_ns = time_ns > e->time_ns ? time_ns : e->time_ns;
     if (next)
         imu_take(&e->imu, e->settings, time_ns, next);
 }

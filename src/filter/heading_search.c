@@ -6,7 +6,7 @@ enum { HEADINGS = 8 };
 
 #define UNKNOWN_HEADING_SIGMA REAL(0.9) /* rad; beyond this, one linearisation no longer holds */
 #define IDLE_SEARCH REAL(4) /* s without motion, after which the hypotheses have only drifted */
-#define MISALIGNMENT_TIME REAL(2)         /* s that a wrong heading's effect lasts */
+#define MISALIGNMENT_TIME REAL(1)         /* s that a wrong heading's effect lasts */
 #define FALSE_HEADING_INFORMATION REAL(1) /* per rad^2 and second */
 
 /* What the attitude and the biases shared with the rest held for the old heading only. */

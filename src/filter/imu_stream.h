@@ -61,18 +61,19 @@ static inline void imu_add_noise(const imu_stream *stream, const filter_settings
 
 /* `next` is the sample at `to_ns`, or null for a measurement's stamp between samples.
  * Up to a measurement the last sample is held. The next sample then makes up the difference, so
- * that every interval sums to the trapezoid, however it was cut. */
+ * that every interval sums to the trapezoid, however it was cut. That holds even
+ * for a sample from before `from_ns`. */
 static inline imu_increment imu_increment_between(const imu_stream *stream,
                                                   const filter_settings *settings, int64_t from_ns,
                                                   int64_t to_ns, const imu_sample *next) {
-    const real dt = seconds_between(from_ns, to_ns),
-               silence = seconds_between(stream->time_ns, to_ns);
+    const real step = seconds_between(from_ns, to_ns), dt = real_max(step, 0);
+    const real silence = seconds_between(stream->time_ns, to_ns);
     const imu_sample *last = &stream->last;
     const bool gap = imu_is_gap(stream, silence);
     imu_increment out = {
         .duration = dt, .turn = vec3_scale(last->gyro, dt), .push = vec3_scale(last->accel, dt)};
     if (next) {
-        const real weight = (gap ? dt : silence) / 2;
+        const real weight = (gap ? dt : silence) / 2 + (dt - step);
         out.turn = vec3_add_scaled(out.turn, vec3_sub(next->gyro, last->gyro), weight);
         out.push = vec3_add_scaled(out.push, vec3_sub(next->accel, last->accel), weight);
     }

@@ -19,7 +19,7 @@ link *dinekf_links_visit(link_table *links, const event *measured) {
         i = i < links->count ? i : 0;
         link *l = &links->entries[i];
         if (is_same_link(&l->last, measured)) {
-            l->interval = link_age(l, measured->time_ns);
+            l->interval = real_abs(link_age(l, measured->time_ns));
             l->last = *measured;
             links->next = i + 1;
             return l;

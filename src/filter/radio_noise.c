@@ -1,11 +1,11 @@
 #include "filter/radio_noise.h"
 
-#define FIRST_EVIDENCE REAL(5)
+#define FIRST_EVIDENCE REAL(2)
 #define MOST_EVIDENCE REAL(1500)
 #define LEAST_GROSS_SHARE REAL(0.005)
 
 /* The filter follows part of a lasting error, so its residuals show only the rest. */
-#define UNSEEN_LASTING REAL(1.5)
+#define UNSEEN_LASTING REAL(2)
 
 static sensor_noise first_guess(real white_sigma, real lasting_sigma) {
     const real white = square(white_sigma), lasting = square(lasting_sigma);
@@ -136,7 +136,9 @@ void dinekf_radio_noise_learn(radio_noise *noise, const filter_settings *setting
     /* Noise far below the estimate's own spread cannot be told from none, nor be taken for none. */
     const real sample = (r * r - shown) * per_path;
     teach(&sensor->squares, total < REAL(0.3) * shown ? real_max(sample, 0) : sample, weight);
-    teach(&sensor->products, r * l->last_residual * per_path, weight * square(kinship));
+    teach(&sensor->products,
+          (r * l->last_residual - REAL(0.6) * (seen->predicted_variance - shown)) * per_path,
+          weight * square(kinship));
     if (!is_bearing)
         noise->exactly_taught_ns = l->last.time_ns;
 }

@@ -5,7 +5,7 @@
 #include "support/recording_files.h"
 #include "support/replay.h"
 
-static const replay_method *const METHODS[] = {&REPLAY_DISTRIBUTED,
+static const replay_method *const METHODS[] = {&REPLAY_DISTRIBUTED, &REPLAY_JOINT,
 #ifdef DINEKF_WITH_NEURIO
                                                &REPLAY_NEURIO,
 #endif

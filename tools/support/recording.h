@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     row_stamp stamp;
     uint32_t from, to;
-    double direction[3], sigma; /* in the body frame of `from`; rad */
+    double direction[3], sigma; /* a unit vector in the body frame of `from`; rad */
 } bearing_row;
 
 typedef struct {

@@ -149,6 +149,12 @@ static bool take_fixture(const reading *state, const sheet_row *row, table *rows
     return true;
 }
 
+static void make_unit(double direction[3]) {
+    const double length = hypot(hypot(direction[0], direction[1]), direction[2]);
+    for (int i = 0; i < 3; i++)
+        direction[i] /= length;
+}
+
 static bool take_row(const sheet_row *row, void *context, failure *why) {
     reading *state = context;
     const sheet_layout *layout = &state->format->layout;
@@ -160,6 +166,8 @@ static bool take_row(const sheet_row *row, void *context, failure *why) {
         /* A clock's jitter can put an arrival just before its stamp. */
         row_stamp *stamp = row->values;
         stamp->delay_ns = stamp->delay_ns < 0 ? 0 : stamp->delay_ns;
+        if (rows == &state->data->bearings)
+            make_unit(((bearing_row *)row->values)->direction);
         return check_ids(state, row, why) && table_append(rows, row->values, layout->row_size, why);
     }
     if (!state->skipped++) {

@@ -1,15 +1,19 @@
 /* One filter per robot. They exchange nothing but their encoded packets. */
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "support/geometry.h"
 #include "support/random.h"
 #include "support/team.h"
-#include "support/timeline.h"
 
-static const double USUAL_OUTPUT_RATE = 50;
-static const uint32_t UNIT_FAULTS = DINEKF_FAULT_ACCEL_ZERO | DINEKF_FAULT_ACCEL_IN_G |
-                                    DINEKF_FAULT_ACCEL_SCALE | DINEKF_FAULT_GYRO_IN_DEGREES;
+typedef struct {
+    dinekf_filter *filter;
+    /* Its newest packet, which serves every peer that ranged to that radio at that moment. */
+    bool has_packet;
+    uint32_t packet_radio;
+    int64_t packet_ns;
+    uint8_t packet[DINEKF_PACKET_SIZE];
+} node;
 
 /* A measurement of a peer, on its way together with that peer's packet. */
 typedef struct {
@@ -21,44 +25,118 @@ typedef struct {
 } delivery;
 
 typedef struct {
-    team robots;
-    const replay_options *options;
     random_source radio;
     table in_flight;
     size_t delivered;
-    int64_t next_row_ns, row_period_ns, next_check_ns;
-    table *estimates;
-    failure *why;
-} replay;
+    node nodes[];
+} network;
 
-static void note(member *m, dinekf_status status) {
-    m->refusals[status % STATUS_CODES]++;
+static node *node_of(const team *robots, const member *m) {
+    return &((network *)robots->state)->nodes[member_index(robots, m)];
 }
 
-static double sigma_or_default(double sigma) {
-    return sigma > 0 ? sigma : DINEKF_DEFAULT_SIGMA;
+static dinekf_filter *filter_at(const team *robots, size_t index) {
+    return ((network *)robots->state)->nodes[index].filter;
 }
 
-static dinekf_status add_range(member *m, const range_row *row) {
-    return dinekf_filter_add_range(m->filter, row->stamp.time_ns, row->from, row->to, row->range,
-                                   sigma_or_default(row->sigma), NULL);
+static dinekf_filter *filter_of(const team *robots, uint32_t radio) {
+    return node_of(robots, team_owner(robots, radio))->filter;
 }
 
-static dinekf_status add_bearing(member *m, const bearing_row *row) {
-    const double *d = row->direction, length = sqrt(dot3(d, d));
-    return dinekf_filter_add_bearing(m->filter, row->stamp.time_ns, row->to,
-                                     (double[]){d[0] / length, d[1] / length, d[2] / length},
-                                     sigma_or_default(row->sigma), NULL);
+/* Room for 10000 inputs a second. */
+static uint32_t history_for(const replay_options *options) {
+    double window = 0.2;
+    for (size_t i = 0; i < options->setting_count; i++)
+        window = strcmp(options->settings[i].name, "late_window") == 0 ? options->settings[i].value
+                                                                       : window;
+    return (uint32_t)(20000 * fmin(fmax(window, 0.02), 5));
 }
 
-static int64_t stamp_of(const timeline_entry *entry) {
-    return ((const row_stamp *)entry->row)->time_ns;
+static bool create(team *robots, failure *why) {
+    network *net = robots->state = calloc(1, sizeof *net + robots->members.count * sizeof(node));
+    const dinekf_capacity capacity = {sizeof capacity,
+                                      (uint32_t)robots->data->anchors.count,
+                                      64,
+                                      64,
+                                      256,
+                                      history_for(robots->options),
+                                      0};
+    dinekf_status status = net ? DINEKF_OK : DINEKF_NO_MEMORY;
+    for (size_t i = 0; !status && i < robots->members.count; i++)
+        status = dinekf_filter_create(((const member *)robots->members.rows)[i].id, &capacity,
+                                      &net->nodes[i].filter);
+    if (status)
+        return FAIL(why, "cannot make the filters: %s", dinekf_status_message(status));
+    net->radio = random_seeded(robots->options->packet_seed);
+    return true;
+}
+
+static void destroy(team *robots) {
+    network *net = robots->state;
+    for (size_t i = 0; i < robots->members.count; i++)
+        dinekf_filter_destroy(net->nodes[i].filter);
+    table_free(&net->in_flight);
+    free(net);
+}
+
+static dinekf_status set(team *robots, const char *name, double value) {
+    dinekf_status status = DINEKF_OK;
+    for (size_t i = 0; !status && i < robots->members.count; i++)
+        status = dinekf_filter_set(filter_at(robots, i), name, value);
+    return status;
+}
+
+static dinekf_status set_anchor(team *robots, const anchor_row *row) {
+    dinekf_status status = DINEKF_OK;
+    for (size_t i = 0; !status && i < robots->members.count; i++) {
+        status = dinekf_filter_set_anchor(filter_at(robots, i), row->anchor, row->position);
+        status = status ? status
+                        : dinekf_filter_set_offset(filter_at(robots, i), row->anchor, row->offset);
+    }
+    return status;
+}
+
+static dinekf_status set_tag(team *robots, const tag_row *row) {
+    dinekf_filter *filter = filter_of(robots, row->robot);
+    const dinekf_status status = dinekf_filter_set_tag(filter, row->tag, row->lever_arm);
+    return status ? status : dinekf_filter_set_offset(filter, row->tag, row->offset);
+}
+
+static dinekf_status start(team *robots, uint32_t robot, const dinekf_start *given) {
+    return dinekf_filter_start(filter_of(robots, robot), given);
+}
+
+static dinekf_status add(dinekf_filter *filter, const timeline_entry *entry) {
+    const int64_t time_ns = entry_time(entry);
+    const imu_row *imu = entry->row;
+    const height_row *height = entry->row;
+    const range_row *range = entry->row;
+    const tdoa_row *tdoa = entry->row;
+    const bearing_row *bearing = entry->row;
+    switch (entry->kind) {
+    case ROW_IMU:
+        return dinekf_filter_add_imu(filter, time_ns, imu->gyro, imu->accel);
+    case ROW_HEIGHT:
+        return dinekf_filter_add_height(filter, time_ns, height->height,
+                                        sigma_or_default(height->sigma), NULL);
+    case ROW_RANGE:
+        return dinekf_filter_add_range(filter, time_ns, range->from, range->to, range->range,
+                                       sigma_or_default(range->sigma), NULL);
+    case ROW_TDOA:
+        return dinekf_filter_add_tdoa(filter, time_ns, tdoa->tag, tdoa->anchor_a, tdoa->anchor_b,
+                                      tdoa->difference, sigma_or_default(tdoa->sigma), NULL);
+    default:
+        return dinekf_filter_add_bearing(filter, time_ns, bearing->to, bearing->direction,
+                                         sigma_or_default(bearing->sigma), NULL);
+    }
 }
 
 /* A sender that has no position yet has nothing to tell. */
-static bool send(replay *r, const timeline_entry *entry, member *sender, uint32_t radio,
-                 member *receiver) {
-    const int64_t time_ns = stamp_of(entry);
+static bool send(team *robots, const timeline_entry *entry, uint32_t radio, member *receiver,
+                 failure *why) {
+    network *net = robots->state;
+    node *sender = node_of(robots, team_owner(robots, radio));
+    const int64_t time_ns = entry_time(entry);
     if (!sender->has_packet || sender->packet_radio != radio || sender->packet_ns != time_ns) {
         const dinekf_status status =
             dinekf_filter_make_packet(sender->filter, time_ns, radio, sender->packet);
@@ -66,163 +144,81 @@ static bool send(replay *r, const timeline_entry *entry, member *sender, uint32_
         sender->packet_radio = radio;
         sender->packet_ns = time_ns;
         if (status == DINEKF_TOO_OLD)
-            note(receiver, status);
+            member_note(receiver, status);
     }
     if (!sender->has_packet)
         return true;
-    delivery d = {entry->arrival_ns + llround(r->options->packet_delay * NS_PER_S),
+    delivery d = {entry->arrival_ns + llround(robots->options->packet_delay * NS_PER_S),
                   receiver,
                   *entry,
-                  !random_chance(&r->radio, r->options->packet_loss),
+                  !random_chance(&net->radio, robots->options->packet_loss),
                   {0}};
     memcpy(d.packet, sender->packet, sizeof d.packet);
-    return TABLE_APPEND(&r->in_flight, d, r->why);
+    return TABLE_APPEND(&net->in_flight, d, why);
 }
 
-static void deliver_until(replay *r, int64_t time_ns) {
-    delivery *all = r->in_flight.rows;
-    for (; r->delivered < r->in_flight.count && all[r->delivered].due_ns <= time_ns;
-         r->delivered++) {
-        const delivery *d = &all[r->delivered];
+static void deliver_until(team *robots, int64_t time_ns) {
+    network *net = robots->state;
+    delivery *all = net->in_flight.rows;
+    for (; net->delivered < net->in_flight.count && all[net->delivered].due_ns <= time_ns;
+         net->delivered++) {
+        const delivery *d = &all[net->delivered];
+        dinekf_filter *filter = node_of(robots, d->receiver)->filter;
         if (d->has_packet)
-            dinekf_filter_add_packet(d->receiver->filter, stamp_of(&d->measured), d->packet,
-                                     sizeof d->packet);
-        note(d->receiver, d->measured.kind == ROW_RANGE
-                              ? add_range(d->receiver, d->measured.row)
-                              : add_bearing(d->receiver, d->measured.row));
+            dinekf_filter_add_packet(filter, entry_time(&d->measured), d->packet, sizeof d->packet);
+        member_note(d->receiver, add(filter, &d->measured));
     }
-    if (r->delivered && 2 * r->delivered >= r->in_flight.count) {
-        r->in_flight.count -= r->delivered;
-        memmove(all, all + r->delivered, r->in_flight.count * sizeof *all);
-        r->delivered = 0;
+    if (net->delivered && 2 * net->delivered >= net->in_flight.count) {
+        net->in_flight.count -= net->delivered;
+        memmove(all, all + net->delivered, net->in_flight.count * sizeof *all);
+        net->delivered = 0;
     }
-}
-
-static void take_imu(member *m, const imu_row *row) {
-    m->slow_samples += row->stamp.time_ns - m->previous_imu_ns > NS_PER_S / 2;
-    m->previous_imu_ns = row->stamp.time_ns;
-    note(m, dinekf_filter_add_imu(m->filter, row->stamp.time_ns, row->gyro, row->accel));
-}
-
-static void take_own_measurement(const team *robots, const timeline_entry *entry) {
-    const int64_t time_ns = stamp_of(entry);
-    if (entry->kind == ROW_IMU) {
-        take_imu(team_owner(robots, ((const imu_row *)entry->row)->robot), entry->row);
-    } else if (entry->kind == ROW_HEIGHT) {
-        const height_row *row = entry->row;
-        member *m = team_owner(robots, row->robot);
-        note(m, dinekf_filter_add_height(m->filter, time_ns, row->height,
-                                         sigma_or_default(row->sigma), NULL));
-    } else if (entry->kind == ROW_TDOA) {
-        const tdoa_row *row = entry->row;
-        member *m = team_owner(robots, row->tag);
-        note(m, dinekf_filter_add_tdoa(m->filter, time_ns, row->tag, row->anchor_a, row->anchor_b,
-                                       row->difference, sigma_or_default(row->sigma), NULL));
-    } else if (entry->kind == ROW_RANGE) {
-        const range_row *row = entry->row;
-        member *from = team_owner(robots, row->from), *to = team_owner(robots, row->to);
-        if (from && (from == to || !to))
-            note(from, add_range(from, row));
-        else if (to && !from)
-            note(to, add_range(to, row));
-    }
-}
-
-static bool send_peer_measurement(replay *r, const timeline_entry *entry) {
-    if (entry->kind != ROW_RANGE && entry->kind != ROW_BEARING)
-        return true;
-    const range_row *range = entry->row;
-    const bearing_row *bearing = entry->row;
-    const bool is_range = entry->kind == ROW_RANGE;
-    const uint32_t from_id = is_range ? range->from : bearing->from,
-                   to_id = is_range ? range->to : bearing->to;
-    member *from = team_owner(&r->robots, from_id), *to = team_owner(&r->robots, to_id);
-    if (!from || !to || from == to)
-        return true;
-    return send(r, entry, to, to_id, from) && (!is_range || send(r, entry, from, from_id, to));
-}
-
-static void check_units(member *m) {
-    dinekf_health health = {.size = sizeof health};
-    dinekf_filter_health(m->filter, &health);
-    m->checks++;
-    m->unit_faults += (health.faults & UNIT_FAULTS) != 0;
-    m->unit_fault = health.faults & UNIT_FAULTS ? health.faults & UNIT_FAULTS : m->unit_fault;
-}
-
-/* Writes the rows that are due before `time_ns`, and skips stretches in which no IMU runs. */
-static bool write_rows_before(replay *r, int64_t time_ns) {
-    member *first = r->robots.members.rows, *end = first + r->robots.members.count;
-    for (; r->next_row_ns < time_ns; r->next_row_ns += r->row_period_ns) {
-        const int64_t now_ns = r->next_row_ns;
-        const bool is_check = now_ns >= r->next_check_ns;
-        bool any_running = false;
-        deliver_until(r, now_ns);
-        for (member *m = first; m < end; m++) {
-            if (now_ns > m->last_imu_ns + r->row_period_ns ||
-                now_ns - m->previous_imu_ns > NS_PER_S)
-                continue;
-            any_running = true;
-            if (is_check)
-                check_units(m);
-            dinekf_estimate estimate;
-            estimate.size = sizeof estimate;
-            if (dinekf_filter_estimate_at(m->filter, now_ns, &estimate) != DINEKF_OK)
-                continue;
-            const estimate_row row = row_of_estimate(&estimate, m->id);
-            m->rows++;
-            if (!TABLE_APPEND(r->estimates, row, r->why))
-                return false;
-        }
-        r->next_check_ns = is_check ? now_ns + NS_PER_S : r->next_check_ns;
-        if (!any_running)
-            r->next_row_ns += (time_ns - 1 - now_ns) / r->row_period_ns * r->row_period_ns;
-    }
-    return true;
 }
 
 /* Within one moment, every robot first takes its own measurements and then makes its packet. */
-static bool play(replay *r, const timeline_entry *entries, size_t count) {
-    r->next_row_ns = entries->arrival_ns;
-    r->next_check_ns = entries->arrival_ns + NS_PER_S / 5;
-    for (size_t first = 0, end = 0, reported = 0; first < count; first = end) {
-        const int64_t now_ns = entries[first].arrival_ns;
-        if (!write_rows_before(r, now_ns))
-            return false;
-        for (; end < count && entries[end].arrival_ns == now_ns; end++)
-            take_own_measurement(&r->robots, &entries[end]);
-        deliver_until(r, now_ns);
-        for (size_t i = first; i < end; i++)
-            if (!send_peer_measurement(r, &entries[i]))
-                return false;
-        deliver_until(r, now_ns);
-        if (r->options->progress && end - reported > 50000) {
-            reported = end;
-            r->options->progress((double)end / (double)count);
-        }
+static bool take(team *robots, const timeline_entry *first, const timeline_entry *end,
+                 failure *why) {
+    for (const timeline_entry *entry = first; entry < end; entry++) {
+        const entry_ends ends = ends_of(entry);
+        member *from = team_owner(robots, ends.from),
+               *to = ends.to == ends.from ? from : team_owner(robots, ends.to);
+        member *only = from ? from : to;
+        if (only && (!from || !to || from == to))
+            member_note(only, add(node_of(robots, only)->filter, entry));
     }
-    return write_rows_before(r, entries[count - 1].arrival_ns + 1);
+    deliver_until(robots, first->arrival_ns);
+    for (const timeline_entry *entry = first; entry < end; entry++) {
+        const entry_ends ends = ends_of(entry);
+        member *from = ends.to == ends.from ? NULL : team_owner(robots, ends.from),
+               *to = from ? team_owner(robots, ends.to) : NULL;
+        if (to && from != to &&
+            !(send(robots, entry, ends.to, from, why) &&
+              (entry->kind != ROW_RANGE || send(robots, entry, ends.from, to, why))))
+            return false;
+    }
+    deliver_until(robots, first->arrival_ns);
+    return true;
+}
+
+static dinekf_status estimate(team *robots, const member *m, int64_t time_ns,
+                              dinekf_estimate *out) {
+    return dinekf_filter_estimate_at(node_of(robots, m)->filter, time_ns, out);
+}
+
+static dinekf_status health(const team *robots, const member *m, dinekf_health *out) {
+    return dinekf_filter_health(node_of(robots, m)->filter, out);
+}
+
+static dinekf_status link_of(const team *robots, const member *m, size_t index, dinekf_link *out) {
+    return dinekf_filter_link(node_of(robots, m)->filter, index, out);
 }
 
 static bool run(const recording *data, const replay_options *options, table *estimates,
                 failure *why) {
-    const double rate = options->output_rate > 0 ? options->output_rate : USUAL_OUTPUT_RATE;
-    replay r = {.options = options,
-                .radio = random_seeded(options->packet_seed),
-                .row_period_ns = llround(NS_PER_S / rate),
-                .estimates = estimates,
-                .why = why};
-    table timeline = {0};
-    const bool ok = (data->imu.count || FAIL(why, "the recording has no IMU samples")) &&
-                    team_create(data, options, &r.robots, why) &&
-                    timeline_build(data, &timeline, why) && play(&r, timeline.rows, timeline.count);
-    if (ok && options->summary)
-        team_report(&r.robots, options->summary);
-    const bool sound = ok && team_check(&r.robots, why);
-    team_destroy(&r.robots);
-    table_free(&timeline);
-    table_free(&r.in_flight);
-    return sound;
+    static const team_method METHOD = {
+        50,    false, create,        destroy,  set,    set_anchor, set_tag,
+        start, take,  deliver_until, estimate, health, link_of,    team_check_placed};
+    return team_replay(&METHOD, data, options, estimates, why);
 }
 
 const replay_method REPLAY_DISTRIBUTED = {"distributed",

@@ -5,6 +5,7 @@
 const study_estimator STUDY_LINEUP[STUDY_ESTIMATORS] = {
     {"DInEKF", STUDY_INVARIANT, DINEKF_FUSION_INVERSE},
     {"DInEKF, not told the noise", STUDY_UNTUNED, DINEKF_FUSION_INVERSE},
+    {"joint filter, the centralized bound", STUDY_JOINT, DINEKF_FUSION_INVERSE},
     {"QDEKF", STUDY_QUATERNION, DINEKF_FUSION_INVERSE},
     {"invariant, split intersection", STUDY_INVARIANT, DINEKF_FUSION_SPLIT},
     {"quaternion, split intersection", STUDY_QUATERNION, DINEKF_FUSION_SPLIT},
@@ -42,7 +43,8 @@ static bool estimate(const study_plan *plan, const study_estimator *estimator,
         .packet_loss = plan->packet_loss,
         .packet_delay = plan->packet_delay,
         .packet_seed = ~seed};
-    return REPLAY_DISTRIBUTED.run(data, &options, estimates, why);
+    return (estimator->filter == STUDY_JOINT ? &REPLAY_JOINT : &REPLAY_DISTRIBUTED)
+        ->run(data, &options, estimates, why);
 }
 
 static bool add_scores(const room_scene *room, table *truth, table *estimates, score_sums *sums,

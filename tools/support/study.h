@@ -11,12 +11,13 @@ typedef struct {
     enum {
         STUDY_INVARIANT,
         STUDY_UNTUNED,
-        STUDY_QUATERNION
+        STUDY_QUATERNION,
+        STUDY_JOINT
     } filter; /* untuned: not told the noise */
     int32_t rule;
 } study_estimator;
 
-enum { STUDY_ESTIMATORS = 10 };
+enum { STUDY_ESTIMATORS = 11 };
 
 /* The first is the library's default fusion. */
 extern const study_estimator STUDY_LINEUP[STUDY_ESTIMATORS];

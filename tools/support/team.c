@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+static const uint32_t UNIT_FAULTS = DINEKF_FAULT_ACCEL_ZERO | DINEKF_FAULT_ACCEL_IN_G |
+                                    DINEKF_FAULT_ACCEL_SCALE | DINEKF_FAULT_GYRO_IN_DEGREES;
+
 member *team_owner(const team *robots, uint32_t radio) {
     const ptrdiff_t tag = find_id(&robots->data->tags, sizeof(tag_row), radio);
     const uint32_t id = tag < 0 ? radio : ((const tag_row *)robots->data->tags.rows)[tag].robot;
@@ -10,100 +13,163 @@ member *team_owner(const team *robots, uint32_t radio) {
     return index < 0 ? NULL : (member *)robots->members.rows + index;
 }
 
-static double late_window(const replay_options *options) {
-    double window = 0.2;
-    for (size_t i = 0; i < options->setting_count; i++)
-        window = strcmp(options->settings[i].name, "late_window") == 0 ? options->settings[i].value
-                                                                       : window;
-    return window;
+void team_note(const team *robots, const timeline_entry *entry, dinekf_status status) {
+    if (!status)
+        return;
+    member *from = team_owner(robots, ends_of(entry).from),
+           *m = from ? from : team_owner(robots, ends_of(entry).to);
+    if (m)
+        member_note(m, status);
 }
 
-static void survey(team *robots) {
+static bool gather_members(team *robots, failure *why) {
     const recording *data = robots->data;
-    for (size_t i = 0; i < data->imu.count; i++) {
+    table ids = {0};
+    bool ok = data->imu.count ? recording_robots(data, &ids, why)
+                              : FAIL(why, "the recording has no IMU samples");
+    for (size_t i = 0; ok && i < ids.count; i++) {
+        const member fresh = {((const uint32_t *)ids.rows)[i], .last_imu_ns = INT64_MIN,
+                              .previous_imu_ns = INT64_MIN / 2};
+        ok = TABLE_APPEND(&robots->members, fresh, why);
+    }
+    table_free(&ids);
+    for (size_t i = 0; ok && i < data->imu.count; i++) {
         const imu_row *row = (const imu_row *)data->imu.rows + i;
         member *m = team_owner(robots, row->robot);
         m->last_imu_ns = row->stamp.time_ns > m->last_imu_ns ? row->stamp.time_ns : m->last_imu_ns;
         m->samples++;
     }
-    for (size_t i = 0; i < data->tags.count; i++)
-        team_owner(robots, ((const tag_row *)data->tags.rows)[i].robot)->capacity.tags++;
+    return ok;
 }
 
-static bool set_up(const recording *data, const replay_options *options, member *m, failure *why) {
-    /* Room for 10000 inputs a second. */
-    m->capacity.history = (uint32_t)(20000 * fmin(fmax(late_window(options), 0.02), 5));
-    m->capacity.anchors = (uint32_t)data->anchors.count;
-    m->capacity.peers = 64;
-    m->capacity.links = 256;
-    dinekf_status status = dinekf_filter_create(m->id, &m->capacity, &m->filter);
-    if (status)
-        return FAIL(why, "robot %u, with %u tags: %s", m->id, m->capacity.tags,
-                    dinekf_status_message(status));
-    for (const setting_choice *s = options->settings;
-         s && s < options->settings + options->setting_count; s++)
-        if ((status = dinekf_filter_set(m->filter, s->name, s->value)))
-            return FAIL(why, "setting %s to %g: %s", s->name, s->value,
-                        dinekf_status_message(status));
-    for (size_t i = 0; i < data->anchors.count; i++) {
-        const anchor_row *row = (const anchor_row *)data->anchors.rows + i;
-        if ((status = dinekf_filter_set_anchor(m->filter, row->anchor, row->position)) ||
-            (status = dinekf_filter_set_offset(m->filter, row->anchor, row->offset)))
-            return FAIL(why, "anchors.csv, anchor %u: %s", row->anchor,
-                        dinekf_status_message(status));
-    }
-    return true;
-}
-
-static dinekf_start start_of_row(const start_row *row) {
+static dinekf_status start_from(team *robots, const start_row *row) {
     dinekf_start start = {sizeof start, .position_sigma = row->position_sigma,
                           .rotation_sigma = row->rotation_sigma,
                           .velocity_sigma = row->velocity_sigma};
     memcpy(start.position, row->position, sizeof start.position);
     memcpy(start.quaternion, row->quaternion, sizeof start.quaternion);
     memcpy(start.velocity, row->velocity, sizeof start.velocity);
-    return start;
+    return robots->method->start(robots, row->robot, &start);
 }
 
-static bool add_tags_and_starts(const team *robots, failure *why) {
+static bool set_up(team *robots, failure *why) {
+    const team_method *method = robots->method;
     const recording *data = robots->data;
+    const setting_choice *settings = robots->options->settings;
+    const anchor_row *anchors = data->anchors.rows;
+    const tag_row *tags = data->tags.rows;
+    const start_row *starts = data->starts.rows;
     dinekf_status status;
-    for (size_t i = 0; i < data->tags.count; i++) {
-        const tag_row *row = (const tag_row *)data->tags.rows + i;
-        dinekf_filter *filter = team_owner(robots, row->robot)->filter;
-        if ((status = dinekf_filter_set_tag(filter, row->tag, row->lever_arm)) ||
-            (status = dinekf_filter_set_offset(filter, row->tag, row->offset)))
-            return FAIL(why, "tags.csv, tag %u: %s", row->tag, dinekf_status_message(status));
-    }
-    for (size_t i = 0; i < data->starts.count; i++) {
-        const start_row *row = (const start_row *)data->starts.rows + i;
-        const dinekf_start start = start_of_row(row);
-        if ((status = dinekf_filter_start(team_owner(robots, row->robot)->filter, &start)))
-            return FAIL(why, "start.csv, robot %u: %s", row->robot, dinekf_status_message(status));
+    for (size_t i = 0; i < robots->options->setting_count; i++)
+        if ((status = method->set(robots, settings[i].name, settings[i].value)))
+            return FAIL(why, "setting %s to %g for this method: %s", settings[i].name,
+                        settings[i].value, dinekf_status_message(status));
+    for (size_t i = 0; method->set_anchor && i < data->anchors.count; i++)
+        if ((status = method->set_anchor(robots, &anchors[i])))
+            return FAIL(why, "anchors.csv, anchor %u: %s", anchors[i].anchor,
+                        dinekf_status_message(status));
+    for (size_t i = 0; i < data->tags.count; i++)
+        if ((status = method->set_tag(robots, &tags[i])))
+            return FAIL(why, "tags.csv, tag %u: %s", tags[i].tag, dinekf_status_message(status));
+    for (size_t i = 0; method->start && i < data->starts.count; i++)
+        if ((status = start_from(robots, &starts[i])))
+            return FAIL(why, "start.csv, robot %u: %s", starts[i].robot,
+                        dinekf_status_message(status));
+    return true;
+}
+
+typedef struct {
+    int64_t next_ns, period_ns, next_check_ns;
+    table *estimates;
+} row_writer;
+
+static void check_units(const team *robots, member *m) {
+    dinekf_health health = {.size = sizeof health};
+    robots->method->health(robots, m, &health);
+    m->checks++;
+    m->unit_faults += (health.faults & UNIT_FAULTS) != 0;
+    m->unit_fault = health.faults & UNIT_FAULTS ? health.faults & UNIT_FAULTS : m->unit_fault;
+}
+
+static bool write_row(team *robots, member *m, row_writer *out, failure *why) {
+    dinekf_estimate estimate;
+    estimate.size = sizeof estimate;
+    if (robots->method->estimate(robots, m, out->next_ns, &estimate) != DINEKF_OK)
+        return true;
+    const estimate_row row = row_of_estimate(&estimate, m->id);
+    m->rows++;
+    m->network_rows += (estimate.validity & DINEKF_FROM_NETWORK) != 0;
+    return TABLE_APPEND(out->estimates, row, why);
+}
+
+/* Writes the rows that are due before `time_ns`, and skips stretches in which no IMU runs. */
+static bool write_rows_before(team *robots, row_writer *out, int64_t time_ns, failure *why) {
+    member *first = robots->members.rows, *end = first + robots->members.count;
+    for (; out->next_ns < time_ns; out->next_ns += out->period_ns) {
+        const int64_t now_ns = out->next_ns;
+        const bool is_check = now_ns >= out->next_check_ns;
+        bool any_running = false;
+        robots->method->prepare_rows(robots, now_ns);
+        for (member *m = first; m < end; m++) {
+            if (now_ns > m->last_imu_ns + out->period_ns || now_ns - m->previous_imu_ns > NS_PER_S)
+                continue;
+            any_running = true;
+            if (is_check)
+                check_units(robots, m);
+            if (!write_row(robots, m, out, why))
+                return false;
+        }
+        out->next_check_ns = is_check ? now_ns + NS_PER_S : out->next_check_ns;
+        if (!any_running)
+            out->next_ns += (time_ns - 1 - now_ns) / out->period_ns * out->period_ns;
     }
     return true;
 }
 
-bool team_create(const recording *data, const replay_options *options, team *robots, failure *why) {
-    table ids = {0};
-    *robots = (team){.data = data};
-    bool ok = recording_robots(data, &ids, why);
-    for (size_t i = 0; ok && i < ids.count; i++) {
-        const member fresh = {((const uint32_t *)ids.rows)[i],
-                              .capacity = {.size = sizeof(dinekf_capacity)},
-                              .last_imu_ns = INT64_MIN, .previous_imu_ns = INT64_MIN / 2};
-        ok = TABLE_APPEND(&robots->members, fresh, why);
-    }
-    table_free(&ids);
-    if (ok)
-        survey(robots);
-    for (size_t i = 0; ok && i < robots->members.count; i++)
-        ok = set_up(data, options, (member *)robots->members.rows + i, why);
-    return ok && add_tags_and_starts(robots, why);
+static void note_sample(const team *robots, const imu_row *row) {
+    member *m = team_owner(robots, row->robot);
+    m->slow_samples += row->stamp.time_ns - m->previous_imu_ns > NS_PER_S / 2;
+    m->previous_imu_ns = row->stamp.time_ns;
 }
 
-void team_destroy(team *robots) {
-    for (size_t i = 0; i < robots->members.count; i++)
-        dinekf_filter_destroy(((member *)robots->members.rows)[i].filter);
-    table_free(&robots->members);
+static bool play(team *robots, const table *timeline, table *estimates, failure *why) {
+    const replay_options *options = robots->options;
+    const timeline_entry *entries = timeline->rows, *last = entries + timeline->count;
+    const int64_t period_ns = llround(
+        NS_PER_S / (options->output_rate > 0 ? options->output_rate : robots->method->usual_rate));
+    row_writer out = {robots->method->keeps_camera_time ? timeline_first_frame(timeline, period_ns)
+                                                        : entries->arrival_ns,
+                      period_ns, entries->arrival_ns + NS_PER_S / 5, estimates};
+    for (const timeline_entry *first = entries, *end = first, *reported = first; first < last;
+         first = end) {
+        if (!write_rows_before(robots, &out, first->arrival_ns, why))
+            return false;
+        for (; end < last && end->arrival_ns == first->arrival_ns; end++)
+            if (end->kind == ROW_IMU)
+                note_sample(robots, end->row);
+        if (!robots->method->take(robots, first, end, why))
+            return false;
+        if (options->progress && end - reported > 5000) {
+            reported = end;
+            options->progress((double)(end - entries) / (double)timeline->count);
+        }
+    }
+    return write_rows_before(robots, &out, last[-1].arrival_ns + 1, why);
+}
+
+bool team_replay(const team_method *method, const recording *data, const replay_options *options,
+                 table *estimates, failure *why) {
+    team robots = {data, options, method, {0}, NULL};
+    table timeline = {0};
+    bool ok = gather_members(&robots, why) && method->create(&robots, why) &&
+              set_up(&robots, why) && timeline_build(data, &timeline, why) &&
+              play(&robots, &timeline, estimates, why);
+    if (ok && options->summary)
+        team_report(&robots, options->summary);
+    ok = ok && team_check_imus(&robots, why) && method->check(&robots, why);
+    if (robots.state)
+        method->destroy(&robots);
+    table_free(&robots.members);
+    table_free(&timeline);
+    return ok;
 }

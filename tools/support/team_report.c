@@ -5,9 +5,9 @@
 
 enum { MOST_REPORTED = 12 };
 
-static dinekf_health health_of(const member *m) {
+static dinekf_health health_of(const team *robots, const member *m) {
     dinekf_health health = {.size = sizeof health};
-    dinekf_filter_health(m->filter, &health);
+    robots->method->health(robots, m, &health);
     return health;
 }
 
@@ -15,9 +15,8 @@ static uint32_t lowest_flag(uint32_t flags) {
     return flags & (0 - flags);
 }
 
-bool team_check(const team *robots, failure *why) {
+bool team_check_imus(const team *robots, failure *why) {
     const member *first = robots->members.rows;
-    size_t rows = 0;
     for (const member *m = first; m < first + robots->members.count; m++) {
         if (2 * m->slow_samples > m->samples)
             return FAIL(
@@ -29,30 +28,35 @@ bool team_check(const team *robots, failure *why) {
         if (5 * m->unit_faults > m->checks)
             return FAIL(why, "imu.csv, robot %u: %s", m->id,
                         dinekf_fault_message(lowest_flag(m->unit_fault)));
-        rows += m->rows;
     }
-    if (rows)
-        return true;
+    return true;
+}
+
+bool team_check_placed(const team *robots, failure *why) {
+    const member *first = robots->members.rows;
+    for (const member *m = first; m < first + robots->members.count; m++)
+        if (m->rows)
+            return true;
     if (first->refusals[DINEKF_BAD_RANGE] > 0)
         return FAIL(why, "no robot could be placed: ranges.csv has ranges of over 10 km; they must "
                          "be in metres");
     if (!robots->data->anchors.count && !robots->data->starts.count)
         return FAIL(why, "no robot could be placed: this method needs anchors.csv or start.csv");
     return FAIL(why, "no robot could be placed; robot %u: %s", first->id,
-                dinekf_waiting_message(lowest_flag(health_of(first).waiting)));
+                dinekf_waiting_message(lowest_flag(health_of(robots, first).waiting)));
 }
 
-static void report_links(const member *m, FILE *out) {
+static void report_links(const team *robots, const member *m, FILE *out) {
     dinekf_link link = {.size = sizeof link};
     size_t used = 0, reflected = 0, rejected = 0;
-    for (size_t i = 0; dinekf_filter_link(m->filter, i, &link) == DINEKF_OK; i++) {
+    for (size_t i = 0; robots->method->link(robots, m, i, &link) == DINEKF_OK; i++) {
         used += link.used;
         reflected += link.reflected;
         rejected += link.rejected;
     }
     fprintf(out, "  measurements: %zu fitted, %zu reflected, %zu rejected\n", used, reflected,
             rejected);
-    for (size_t i = 0; dinekf_filter_link(m->filter, i, &link) == DINEKF_OK; i++) {
+    for (size_t i = 0; robots->method->link(robots, m, i, &link) == DINEKF_OK; i++) {
         const uint32_t missed = link.reflected + link.rejected;
         if (missed <= link.used || missed < 10)
             continue;
@@ -65,7 +69,7 @@ static void report_links(const member *m, FILE *out) {
     }
 }
 
-static void report_member(const member *m, const dinekf_health *h, FILE *out) {
+static void report_member(const team *robots, const member *m, const dinekf_health *h, FILE *out) {
     fprintf(out,
             "robot %u: %zu rows; at the end position %s, heading %s%s; %u resets; range noise %.3f "
             "m, lasting %.3f m\n",
@@ -73,7 +77,7 @@ static void report_member(const member *m, const dinekf_health *h, FILE *out) {
             h->validity & DINEKF_HEADING_VALID ? "valid" : "invalid",
             h->validity & DINEKF_DEAD_RECKONING ? ", dead reckoning" : "", h->resets,
             h->range_sigma, h->range_lasting_sigma);
-    report_links(m, out);
+    report_links(robots, m, out);
     if (h->waiting)
         fprintf(out, "  %s%s\n", m->rows ? "" : "warning: never placed: ",
                 dinekf_waiting_message(lowest_flag(h->waiting)));
@@ -93,11 +97,11 @@ void team_report(const team *robots, FILE *out) {
     const member *first = robots->members.rows;
     size_t shown = 0, valid = 0;
     for (const member *m = first; m < first + robots->members.count; m++) {
-        const dinekf_health health = health_of(m);
+        const dinekf_health health = health_of(robots, m);
         const bool is_valid = health.validity & DINEKF_POSITION_VALID;
         valid += is_valid;
         if (shown < MOST_REPORTED && (robots->members.count <= MOST_REPORTED || !is_valid)) {
-            report_member(m, &health, out);
+            report_member(robots, m, &health, out);
             shown++;
         }
     }

@@ -46,3 +46,11 @@ bool timeline_build(const recording *data, table *entries, failure *why) {
     free(scratch);
     return allocated || FAIL(why, "out of memory");
 }
+
+int64_t timeline_first_frame(const table *entries, int64_t period_ns) {
+    const timeline_entry *first = entries->rows;
+    for (const timeline_entry *entry = first; entry < first + entries->count; entry++)
+        if (entry->kind == ROW_BEARING)
+            return first->arrival_ns + (entry->arrival_ns - first->arrival_ns) % period_ns;
+    return first->arrival_ns;
+}

@@ -15,4 +15,23 @@ typedef struct {
 
 bool timeline_build(const recording *data, table *entries, failure *why);
 
+/* The first time, at or after the timeline's start, that lies whole periods before its first
+ * bearing. A camera's stamps tend to recur, so frames at such times use bearings fresh. */
+int64_t timeline_first_frame(const table *entries, int64_t period_ns);
+
+static inline int64_t entry_time(const timeline_entry *entry) {
+    return ((const row_stamp *)entry->row)->time_ns;
+}
+
+/* The same id twice for a row that concerns one robot. */
+typedef struct {
+    uint32_t from, to;
+} entry_ends;
+
+static inline entry_ends ends_of(const timeline_entry *entry) {
+    /* Every timed row has its first id right after the stamp, and a link its second after that. */
+    const uint32_t *ids = (const uint32_t *)((const row_stamp *)entry->row + 1);
+    return (entry_ends){ids[0], ids[entry->kind == ROW_RANGE || entry->kind == ROW_BEARING]};
+}
+
 #endif
