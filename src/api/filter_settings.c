@@ -50,7 +50,7 @@ static const setting_row ROWS[] = {
      "The position is valid up to this RMS error."},
     {FIELD(valid_velocity_sigma), "m/s", 1, 1e-3, 1e3, 0,
      "The velocity is valid up to this RMS error."},
-    {FIELD(valid_heading_sigma), "rad", 0.09, 1e-4, 1, 0,
+    {FIELD(valid_heading_sigma), "rad", 0.08, 1e-4, 1, 0,
      "The heading becomes valid at this RMS error, and stays so up to 1.3 times it."},
 };
 
