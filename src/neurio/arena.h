@@ -1,0 +1,24 @@
+/* Cuts arrays from one block of memory. With no block, it only adds up their size. */
+#ifndef DINEKF_NEURIO_ARENA_H
+#define DINEKF_NEURIO_ARENA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { ARENA_ALIGNMENT = 64 };
+
+typedef struct {
+    char *block;   /* aligned, or null */
+    uint64_t used; /* bytes; wide enough not to wrap on a 32-bit host */
+} arena;
+
+static inline void *arena_take(arena *from, size_t count, size_t item_size) {
+    const uint64_t start = from->used;
+    from->used +=
+        ((uint64_t)count * item_size + ARENA_ALIGNMENT - 1) / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    return from->block ? from->block + start : NULL;
+}
+
+#define ARENA_TAKE(from, pointer, count) ((pointer) = arena_take(from, count, sizeof *(pointer)))
+
+#endif

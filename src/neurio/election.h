@@ -1,0 +1,46 @@
+/* The geometry of one frame: gathers every factor's votes, and moves the team's poses. */
+#ifndef DINEKF_NEURIO_ELECTION_H
+#define DINEKF_NEURIO_ELECTION_H
+
+#include "neurio/arena.h"
+#include "neurio/votes.h"
+
+typedef struct {
+    pose_shift shift; /* of a rigid body, about the frame's origin */
+    real sureness;
+    uint32_t parents;
+} node_legacy;
+
+typedef struct {
+    node_pose *poses; /* by robot slot; the rest is by row of the frame */
+    node_ballot *ballots;
+    float (*said)[FACTOR_OUTPUTS];
+    float (*told)[NODE_OUTPUTS];
+
+    /* The factors that lead away from the reference, listed by the rank of their far end. */
+    uint32_t *first_tie, *next_tie;
+    uint32_t last_rank;
+    node_legacy *legacies;
+} election;
+
+static inline factor_vote vote_of(const election *team, const neurio_frame *frame, uint32_t row) {
+    return (factor_vote){&frame->factors[row], team->said[row],
+                         &team->ballots[frame->ends[row][OBSERVER]],
+                         &team->ballots[frame->ends[row][OBSERVED]]};
+}
+
+void dinekf_election_lay_out(election *team, arena *memory, uint32_t robots, uint32_t links);
+
+/* Carries every remembered pose to the frame's time. */
+void dinekf_election_open(election *team, const neurio_frame *frame);
+
+/* After the first layer: adds noise, and places the nodes that are new or lost. */
+void dinekf_election_coarse(election *team, const neurio_frame *frame);
+
+/* After each layer. */
+void dinekf_election_fine(election *team, const neurio_frame *frame);
+
+/* Commits the poses to memory. */
+void dinekf_election_close(election *team, const neurio_frame *frame);
+
+#endif

@@ -1,0 +1,68 @@
+/* The observation graph: the robots and links of a stream, with their newest measurements. */
+#ifndef DINEKF_NEURIO_GRAPH_H
+#define DINEKF_NEURIO_GRAPH_H
+
+#include "dinekf/dinekf.h"
+#include "neurio/gravity.h"
+#include "neurio/slots.h"
+
+/* Times in seconds. The weights are trained with these. */
+#define LONGEST_LEAD REAL(1)     /* of a stamp over the newest IMU sample */
+#define LONGEST_DELAY REAL(0.25) /* of a bearing or range */
+#define LONGEST_SILENCE REAL(0.5)
+#define LINK_LIFETIME REAL(2)
+#define LONGEST_CUT_OFF REAL(10)
+
+typedef struct {
+    imu_track imu;
+    gravity_filter gravity;
+    mat3 turn; /* during the last frame */
+    mat3 late_turn;
+    real late_age;       /* `late_turn` covers this much time before the frame */
+    real cut_off;        /* s */
+    uint32_t node;       /* its row in the last frame, or NO_SLOT */
+    uint32_t hops, rank; /* as last known */
+    uint32_t support;    /* from its links to ranked robots */
+    uint32_t first_end;  /* of the list of recent links, as ROLES * link + role */
+    bool running, reached, member, fresh;
+} graph_robot;
+
+typedef struct {
+    int64_t time_ns;
+    float value[3];
+    float silence; /* s between the last two that frames took */
+    enum { NEVER_HEARD, WAITING, TAKEN_NOW, TAKEN } state;
+} link_measurement;
+
+typedef struct {
+    link_measurement newest[MEASUREMENT_KINDS];
+    int64_t taken_ns[MEASUREMENT_KINDS];
+    uint32_t ends[ROLES], next_end[ROLES];
+    uint32_t opposite;
+    bool has_memory;
+} graph_link;
+
+typedef struct {
+    slot_map robot_slots, link_slots;
+    graph_robot *robots;
+    graph_link *links;
+    uint32_t *queue;
+    int64_t frame_ns, newest_imu_ns, doubted_imu_ns;
+    bool has_frame, has_imu, has_doubt;
+} neurio_graph;
+
+void dinekf_graph_lay_out(neurio_graph *graph, arena *memory, uint32_t robots, uint32_t links);
+void dinekf_graph_clear(neurio_graph *graph);
+
+dinekf_status dinekf_graph_add_imu(neurio_graph *graph, uint32_t robot, const track_sample *sample);
+dinekf_status dinekf_graph_add_measurement(neurio_graph *graph, int kind, int64_t time_ns,
+                                           uint32_t from, uint32_t to, vec3 value);
+void dinekf_graph_remove_link(neurio_graph *graph, uint32_t slot);
+void dinekf_graph_remove_robot(neurio_graph *graph, uint32_t slot);
+
+/* In features.c: takes what is stamped up to `time_ns`, and fills the frame. */
+void dinekf_frame_lay_out(neurio_frame *frame, arena *memory, uint32_t robots, uint32_t links);
+dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int64_t time_ns,
+                                   uint32_t reference);
+
+#endif

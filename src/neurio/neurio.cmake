@@ -1,0 +1,70 @@
+# The network: its part of the library, the simulator that trains it, its example and its tests.
+
+set(default_weights ${PROJECT_SOURCE_DIR}/models/neurio.safetensors)
+add_custom_command(OUTPUT default_weights.c
+  COMMAND ${CMAKE_COMMAND} -DINPUT=${default_weights} -DOUTPUT=default_weights.c
+          -P ${CMAKE_CURRENT_LIST_DIR}/embed.cmake
+  DEPENDS ${default_weights} ${CMAKE_CURRENT_LIST_DIR}/embed.cmake VERBATIM)
+target_sources(dinekf_objects PRIVATE
+  ${PROJECT_BINARY_DIR}/default_weights.c
+  src/api/neurio.c
+  src/api/neurio_weights.c
+  src/linalg/blas.c
+  src/neurio/election.c
+  src/neurio/features.c
+  src/neurio/graph.c
+  src/neurio/gravity.c
+  src/neurio/head.c
+  src/neurio/imu_track.c
+  src/neurio/layers.c
+  src/neurio/network.c
+  src/neurio/poses.c
+  src/neurio/safetensors.c
+  src/neurio/slots.c
+  src/neurio/votes.c)
+# Lets the compiler vectorise the activations, which clamp their arguments.
+set_source_files_properties(src/neurio/layers.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+dinekf_requires(jansson)
+
+if(TARGET dinekf_support)
+  target_sources(dinekf_support PRIVATE
+    tools/support/replay_neurio.c
+    tools/support/swarm/feed.c
+    tools/support/swarm/links.c
+    tools/support/swarm/plans.c
+    tools/support/swarm/scenes.c
+    tools/support/swarm/swarm.c
+    tools/support/swarm/trajectory.c)
+  target_compile_definitions(dinekf_support PUBLIC DINEKF_WITH_NEURIO)
+
+  add_library(dinekf_training SHARED tools/support/swarm/episode.c)
+  target_link_libraries(dinekf_training PRIVATE dinekf_support)
+endif()
+
+if(DINEKF_TESTS)
+  add_executable(example_neurio examples/neurio_team.c)
+  target_link_libraries(example_neurio PRIVATE dinekf m)
+  add_test(NAME example_neurio COMMAND example_neurio)
+
+  add_library(neurio_trial STATIC tests/neurio/trial.c)
+  target_link_libraries(neurio_trial PUBLIC test_harness)
+  foreach(name inputs parity replay simulator stream team weights)
+    dinekf_test(neurio_${name} tests/neurio/test_${name}.c)
+    target_link_libraries(test_neurio_${name} PRIVATE neurio_trial)
+  endforeach()
+  target_sources(test_neurio_parity PRIVATE tools/support/swarm/episode.c)
+  target_link_options(test_neurio_stream PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
+
+  add_executable(test_neurio_scale tests/neurio/test_scale.c)
+  target_link_libraries(test_neurio_scale PRIVATE neurio_trial)
+  set_target_properties(test_neurio_scale PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
+  add_test(NAME neurio_scale CONFIGURATIONS long COMMAND test_neurio_scale)
+
+  set(DINEKF_TORCH_PYTHON "" CACHE FILEPATH "A Python with PyTorch and pytest, to test training")
+  if(DINEKF_TORCH_PYTHON)
+    add_test(NAME neurio_training COMMAND ${DINEKF_TORCH_PYTHON} -m pytest -q tests/neurio
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set_tests_properties(neurio_training PROPERTIES
+      ENVIRONMENT DINEKF_TRAINING_LIBRARY=$<TARGET_FILE:dinekf_training>)
+  endif()
+endif()
