@@ -1,0 +1,1 @@
+"""Cooperative localization for robot teams without GPS."""

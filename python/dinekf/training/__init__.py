@@ -1,0 +1,1 @@
+"""Trains the NeuRIO network on the simulator. Needs PyTorch."""
