@@ -9,3 +9,6 @@ target_compile_options(bench_eigen PRIVATE -O3 -march=native -w)
 
 add_executable(bench_filter bench/filter.c bench/flight.c bench/fusion.c bench/timing.c)
 target_link_libraries(bench_filter PRIVATE dinekf_support bench_eigen PkgConfig::bench_lapack)
+
+add_executable(bench_joint bench/joint.c bench/swarm_frames.c bench/timing.c)
+target_link_libraries(bench_joint PRIVATE dinekf_support PkgConfig::bench_lapack)

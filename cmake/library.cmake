@@ -14,6 +14,7 @@ add_library(dinekf_objects OBJECT
   src/api/joint_results.c
   src/api/lie.c
   src/api/radios.c
+  src/api/relative.c
   src/api/report.c
   src/api/settings.c
   src/api/site.c
@@ -29,6 +30,8 @@ add_library(dinekf_objects OBJECT
   src/filter/joint/batch.c
   src/filter/joint/frame.c
   src/filter/joint/gauge.c
+  src/filter/joint/guard.c
+  src/filter/joint/hedge.c
   src/filter/joint/ties.c
   src/filter/joint/trail.c
   src/filter/links.c

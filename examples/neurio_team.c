@@ -1,6 +1,6 @@
 /* Three robots drive in circles. With no anchors and no starting guess, the network finds where
  * the other two are as seen from the first. */
-#include <dinekf/neurio.h>
+#include <dinekf/dinekf.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -141,17 +141,21 @@ static double heading_error_of(const dinekf_estimate *estimate, const motion_sta
     return fabs(atan2(turn[3] - turn[1], turn[0] + turn[4]));
 }
 
+void score_against(score_sums *sums, const motion_state *truth, const dinekf_estimate *estimate) {
+    const estimate_row row = row_of_estimate(estimate, 0);
+    pose_row pose;
+    memcpy(pose.position, truth->position, sizeof pose.position);
+    memcpy(pose.quaternion, truth->quaternion, sizeof pose.quaternion);
+    score_add_pose(sums, &pose, &row);
+}
+
 static void score_now(scenario *s) {
     dinekf_estimate estimate = {.size = sizeof estimate};
     s->errors.offered++;
     if (dinekf_filter_estimate_at(s->filter, scenario_now(s), &estimate) != DINEKF_OK)
         return;
     const motion_state truth = scenario_truth(s);
-    const estimate_row row = row_of_estimate(&estimate, s->id);
-    pose_row pose;
-    memcpy(pose.position, truth.position, sizeof pose.position);
-    memcpy(pose.quaternion, truth.quaternion, sizeof pose.quaternion);
-    score_add_pose(&s->errors, &pose, &row);
+    score_against(&s->errors, &truth, &estimate);
     if (estimate.validity & DINEKF_HEADING_VALID)
         s->worst_valid_heading = fmax(s->worst_valid_heading, heading_error_of(&estimate, &truth));
 }

@@ -58,6 +58,8 @@ double liveliness(const motion *path);
 /* A circle about the room's centre, after standing still for `rest` seconds. */
 motion circle(double radius, double rate, double heading, double rest);
 
+void score_against(score_sums *sums, const motion_state *truth, const dinekf_estimate *estimate);
+
 int64_t scenario_now(const scenario *s);
 motion_state scenario_truth(const scenario *s);
 dinekf_estimate scenario_estimate(const scenario *s);

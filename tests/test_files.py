@@ -98,7 +98,10 @@ def test_a_bad_cell_is_located(dinekf, recording, tmp_path, name, line, column, 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (lambda data: data.replace(b"range", b"range_mm"), "line 1, column range: the header has no"),
+        (
+            lambda data: data.replace(b"range", b"range_mm"),
+            "line 1, column range: the header has no",
+        ),
         (lambda data: data.replace(b"range", b"range,range"), "two columns have this name"),
         (lambda data: data.replace(b".", b","), "line 2, column 5: the row has more than 4"),
         (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
@@ -119,7 +122,9 @@ def test_unusable_rows_are_skipped_and_counted(dinekf, recording, results_of, tm
     clean = results_of(recording)
     with (recording / "ranges.csv").open("a") as file:
         file.writelines(f"1.5,101,0,{value}\n" for value in ["", "NaN", "-inf", "-4500", "1e999"])
-    assert "skipped 5 unusable rows of ranges.csv" in dinekf("run", recording, "-o", tmp_path).stderr
+    assert (
+        "skipped 5 unusable rows of ranges.csv" in dinekf("run", recording, "-o", tmp_path).stderr
+    )
     assert results_of(recording) == clean
 
 
@@ -127,7 +132,9 @@ def test_unusable_rows_are_skipped_and_counted(dinekf, recording, results_of, tm
     ("columns", "factor", "cause"),
     [("ax ay az", 1 / 9.81, "in g"), ("gx gy gz", 57.3, "degrees/s"), ("time", 1000, "seconds")],
 )
-def test_wrong_units_give_a_diagnosis_not_a_trajectory(dinekf, recording, tmp_path, columns, factor, cause):
+def test_wrong_units_give_a_diagnosis_not_a_trajectory(
+    dinekf, recording, tmp_path, columns, factor, cause
+):
     def scale(rows):
         chosen = [rows[0].index(name) for name in columns.split()]
         for row in rows[1:]:

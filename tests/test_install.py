@@ -9,7 +9,9 @@ from conftest import ROOT
 
 
 def output_of(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=120, **options)
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=120, **options
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
@@ -22,14 +24,23 @@ def libdir(build, tmp_path_factory):
 
 
 def run_example(source, libdir, folder, static=False):
-    environment = os.environ | {"PKG_CONFIG_PATH": str(libdir / "pkgconfig"), "LD_LIBRARY_PATH": "" if static else str(libdir)}
-    flags = output_of("pkg-config", "--cflags", "--libs", *["--static"] * static, "dinekf", env=environment)
+    environment = os.environ | {
+        "PKG_CONFIG_PATH": str(libdir / "pkgconfig"),
+        "LD_LIBRARY_PATH": "" if static else str(libdir),
+    }
+    flags = output_of(
+        "pkg-config", "--cflags", "--libs", *["--static"] * static, "dinekf", env=environment
+    )
     flags = flags.replace("-ldinekf", "-l:libdinekf.a") if static else flags
-    output_of("cc", "-std=c11", "-Wall", "-Werror", source, "-o", folder / "example", *flags.split())
+    output_of(
+        "cc", "-std=c11", "-Wall", "-Werror", source, "-o", folder / "example", *flags.split()
+    )
     return output_of(folder / "example", env=environment)
 
 
-@pytest.mark.parametrize("source", sorted((ROOT / "examples").glob("*.c")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "source", sorted((ROOT / "examples").glob("*.c")), ids=lambda path: path.stem
+)
 def test_an_example_builds_through_pkg_config(source, libdir, tmp_path):
     printed = run_example(source, libdir, tmp_path)
     assert printed
@@ -41,7 +52,9 @@ def test_an_example_builds_through_pkg_config(source, libdir, tmp_path):
 
 @pytest.mark.parametrize("static", [False, True])
 def test_the_shortest_example_finds_its_robot(libdir, tmp_path, static):
-    assert run_example(ROOT / "examples/minimal.c", libdir, tmp_path, static) == "at 3.00 2.00 1.00\n"
+    assert (
+        run_example(ROOT / "examples/minimal.c", libdir, tmp_path, static) == "at 3.00 2.00 1.00\n"
+    )
 
 
 @pytest.mark.parametrize("target", ["dinekf", "dinekf_static"])
@@ -60,18 +73,28 @@ def test_the_cmake_package_serves_cpp(libdir, tmp_path, target):
 
 
 def test_the_shared_library_exports_just_the_header(libdir):
-    header = "".join(path.read_text() for path in (ROOT / "include/dinekf").glob("*.h"))
+    header = (ROOT / "include/dinekf/dinekf.h").read_text()
     declared = set(re.findall(r"^DINEKF_API [^(]*?(\w+)\(", header, re.MULTILINE))
-    assert set(output_of("nm", "-Dj", "--defined-only", libdir / "libdinekf.so").split()) == declared
+    assert (
+        set(output_of("nm", "-Dj", "--defined-only", libdir / "libdinekf.so").split()) == declared
+    )
     assert "[libdinekf.so.0]" in output_of("readelf", "-d", libdir / "libdinekf.so")
 
 
 def test_the_static_library_keeps_to_itself(libdir):
-    symbols = [line.split()[:3] for line in output_of("nm", "-AP", libdir / "libdinekf.a").splitlines()]
-    assert not [name for _, name, kind in symbols if kind in "TDRB" and not name.startswith("dinekf_")]
+    symbols = [
+        line.split()[:3] for line in output_of("nm", "-AP", libdir / "libdinekf.a").splitlines()
+    ]
+    assert not [
+        name for _, name, kind in symbols if kind in "TDRB" and not name.startswith("dinekf_")
+    ]
     assert not [name for _, name, kind in symbols if kind in "bB"], "no mutable globals"
     needs = {(member, name) for member, name, kind in symbols if kind == "U"}
-    assert not [name for _, name in needs if name in ("printf", "puts", "exit", "abort", "clock_gettime")]
+    assert not [
+        name for _, name in needs if name in ("printf", "puts", "exit", "abort", "clock_gettime")
+    ]
     allocating = [member for member, name in needs if name in ("malloc", "calloc", "realloc")]
     assert allocating
-    assert all(re.search("lifetime|neurio|weights|safetensors", member) for member in allocating)
+    assert all(
+        re.search("lifetime|relative|neurio|weights|safetensors", member) for member in allocating
+    )

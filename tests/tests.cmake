@@ -15,9 +15,11 @@ function(dinekf_test name)
 endfunction()
 
 foreach(name lie models dense_filter fusion packet arguments startup recovery radios time imu aids
-             peers study decimal)
+             peers study decimal joint)
   dinekf_test(${name} tests/test_${name}.c)
 endforeach()
+
+dinekf_test(relative tests/test_relative.c tests/contest.c)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${examples})

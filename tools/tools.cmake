@@ -7,12 +7,14 @@ add_library(dinekf_support STATIC
   tools/support/failure.c
   tools/support/folder.c
   tools/support/motion.c
+  tools/support/network_replay.c
   tools/support/qdekf.c
   tools/support/random.c
   tools/support/recording.c
   tools/support/recording_files.c
   tools/support/replay_distributed.c
   tools/support/replay_joint.c
+  tools/support/replay_relative.c
   tools/support/results.c
   tools/support/room.c
   tools/support/score.c

@@ -22,6 +22,8 @@ static const setting_row ROWS[] = {
      "How far the IMU's stamps may be off. It widens the reported covariance only."},
     {FIELD(level_sigma), "rad", 3.5e-3, 0, 1, 0,
      "How far the world's z may lean from the vertical. It widens the reported covariance only."},
+    {FIELD(alignment_sigma), "rad", 1e-3, 0, 1, 0,
+     "How far a camera may be turned against its IMU. It widens relative covariances only."},
     {FIELD(gyroscope_range), "rad/s", 35, 1, 1000, 0,
      "A third of this, if sustained, is taken for degrees/s."},
     {FIELD(accelerometer_range), "m/s^2", 2000, 10, 10000, 0,

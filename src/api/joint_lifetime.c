@@ -128,7 +128,7 @@ static void start_afresh(joint_member *m) {
     m->trail.added = m->trail.used = 0;
     m->batch_index = -1;
     m->loose_ns = INT64_MIN / 2;
-    m->misfit = 0;
+    m->misfit = m->disagreement = 0;
 }
 
 dinekf_status dinekf_joint_admit(dinekf_joint *handle, uint32_t robot, joint_member **member) {

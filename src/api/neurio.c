@@ -1,5 +1,5 @@
 /* The stream's handle: its memory, its settings and the checks on what enters it. */
-#include "dinekf/neurio.h"
+#include "dinekf/dinekf.h"
 
 #include <stdlib.h>
 

@@ -35,6 +35,7 @@ static bool update(estimator *e, belief *b, const event *measured, error_model *
             is_too_lost_for(b, &seen))
             continue;
         offset_terms_apply(offsets, b, &seen);
+        allow_for_lateness(e, b, &seen);
         /* A peer that stands in for an anchor has an error that no averaging removes. */
         if (is_from_peer(measured->kind))
             noise->lasting +=

@@ -72,6 +72,10 @@ typedef struct {
     belief *beliefs; /* the first is the leader */
     int belief_capacity;
     const filter_settings *settings;
+    /* A joint filter keeps no history. It moves a late measurement to the present instead, and
+     * says here by how long, and at which velocity. */
+    real lateness;
+    vec3 assumed_velocity;
     bool is_floating; /* only its pose relative to its team means anything */
 } estimator;
 
@@ -106,6 +110,16 @@ void dinekf_note_fit(estimator *e, link *l, const innovation *seen, bool is_exac
 void dinekf_note_hops(estimator *e, const event *measured);
 
 void dinekf_describe_innovation(const innovation *seen, dinekf_outcome *outcome);
+
+/* Makes a row that was moved to the present depend on this belief's own velocity. */
+static inline void allow_for_lateness(const estimator *e, const belief *b, observation *seen) {
+    if (e->lateness == 0)
+        return;
+    const vec3 back = vec3_scale(seen->h.position, -e->lateness), velocity = b->nav.pose.velocity;
+    seen->residual -= vec3_dot(back, vec3_sub(velocity, e->assumed_velocity));
+    seen->h.velocity = back;
+    seen->h.rotation = vec3_add(seen->h.rotation, vec3_cross(velocity, back));
+}
 
 /* A heading that is valid stays so for a little longer, so that the flag does not flicker. */
 static inline real valid_heading_variance(const estimator *e) {

@@ -7,20 +7,23 @@ static innovation prepare(const belief *b, const event *measured, const observat
                           const error_model *noise, neighbour *n) {
     const mat3 peer = sym3_unpack(measured->aid.target_covariance);
     const mat3 both = mat3_add(belief_position_covariance(b), peer);
-    const real curvature = curvature_variance(seen, both);
+    /* The rules take no slope in velocity, so a late row's counts as noise. */
+    const real unmodelled =
+        curvature_variance(seen, both) +
+        mat3_quadratic(covariance_block(&b->p, STATE_VELOCITY, STATE_VELOCITY), seen->h.velocity);
     state_vector cross;
     const real own_variance = dinekf_covariance_project(&b->p, &seen->h, &cross);
     const real peer_variance = mat3_quadratic(peer, seen->h.position);
-    const weighing w = weigh(seen->residual, own_variance + peer_variance + curvature, noise);
+    const weighing w = weigh(seen->residual, own_variance + peer_variance + unmodelled, noise);
     const real doubt = (1 - w.direct) / real_max(w.direct, REAL(1e-3));
     *n = (neighbour){seen->h.rotation,
                      seen->h.position,
                      seen->residual,
                      noise->white + noise->lasting * real_sqrt(noise->repeats) +
-                         doubt * w.variance + curvature,
+                         doubt * w.variance + unmodelled,
                      peer_variance,
                      0};
-    return (innovation){seen->residual, own_variance + peer_variance + curvature, w};
+    return (innovation){seen->residual, own_variance + peer_variance + unmodelled, w};
 }
 
 typedef struct {
@@ -38,6 +41,7 @@ static void add_event(estimator *e, belief *b, link *l, batch *step, dinekf_outc
         observation seen;
         if (!dinekf_observe(&b->nav, measured->kind, &measured->aid, row, &seen))
             break;
+        allow_for_lateness(e, b, &seen);
         const innovation result = prepare(b, measured, &seen, &noise, &step->rows[step->count++]);
         if (row == 0 || result.weighed.direct < worst.weighed.direct)
             worst = result;

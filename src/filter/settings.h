@@ -8,7 +8,7 @@ typedef struct {
     real gyroscope_noise_density, accelerometer_noise_density;
     real gyroscope_random_walk, accelerometer_random_walk;
     real gyroscope_bias_sigma, accelerometer_bias_sigma;
-    real gyroscope_scale_noise, timing_sigma, level_sigma;
+    real gyroscope_scale_noise, timing_sigma, level_sigma, alignment_sigma;
     real gyroscope_range, accelerometer_range;
     real bias_states, gravity;
     real range_sigma, range_lasting_sigma, range_lasting_time;

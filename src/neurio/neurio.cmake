@@ -35,17 +35,12 @@ if(TARGET dinekf_support)
     tools/support/swarm/scenes.c
     tools/support/swarm/swarm.c
     tools/support/swarm/trajectory.c)
-  target_compile_definitions(dinekf_support PUBLIC DINEKF_WITH_NEURIO)
 
   add_library(dinekf_training SHARED tools/support/swarm/episode.c)
   target_link_libraries(dinekf_training PRIVATE dinekf_support)
 endif()
 
 if(DINEKF_TESTS)
-  add_executable(example_neurio examples/neurio_team.c)
-  target_link_libraries(example_neurio PRIVATE dinekf m)
-  add_test(NAME example_neurio COMMAND example_neurio)
-
   add_library(neurio_trial STATIC tests/neurio/trial.c)
   target_link_libraries(neurio_trial PUBLIC test_harness)
   foreach(name inputs parity replay simulator stream team weights)

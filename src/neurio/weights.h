@@ -2,7 +2,7 @@
 #ifndef DINEKF_NEURIO_WEIGHTS_H
 #define DINEKF_NEURIO_WEIGHTS_H
 
-#include "dinekf/neurio.h"
+#include "dinekf/dinekf.h"
 #include "neurio/frame.h"
 
 enum { LAYERS = 2, HEADS = 4 };

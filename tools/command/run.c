@@ -5,11 +5,8 @@
 #include "support/recording_files.h"
 #include "support/replay.h"
 
-static const replay_method *const METHODS[] = {&REPLAY_DISTRIBUTED, &REPLAY_JOINT,
-#ifdef DINEKF_WITH_NEURIO
-                                               &REPLAY_NEURIO,
-#endif
-                                               NULL};
+static const replay_method *const METHODS[] = {&REPLAY_DISTRIBUTED, &REPLAY_JOINT, &REPLAY_NEURIO,
+                                               &REPLAY_RELATIVE, NULL};
 
 enum { MOST_SETTINGS = 128, FIXED_OPTIONS = 6, FIRST_SETTING_KEY = 256 };
 
@@ -34,11 +31,16 @@ static void hyphenate(const char *name, char spelling[64]) {
         *c = '-';
 }
 
+/* Methods that run the filter share its settings. */
+static bool repeats_settings(const replay_method *const *method) {
+    return method != METHODS && (*method)->describe_setting == METHODS[0]->describe_setting;
+}
+
 static void list_settings(option_list *list) {
     for (const replay_method *const *method = METHODS; *method; method++) {
         dinekf_setting setting = {.size = sizeof setting};
-        for (size_t i = 0;
-             list->count < MOST_SETTINGS && (*method)->describe_setting(i, &setting) == DINEKF_OK;
+        for (size_t i = 0; !repeats_settings(method) && list->count < MOST_SETTINGS &&
+                           (*method)->describe_setting(i, &setting) == DINEKF_OK;
              i++) {
             const int slot = list->count++;
             list->settings[slot] = setting;
@@ -61,7 +63,10 @@ static bool print_help(void) {
     for (const replay_method *const *method = METHODS; *method; method++) {
         dinekf_setting s = {.size = sizeof s};
         printf("\nMethod %s: %s\n", (*method)->name, (*method)->help);
-        for (size_t i = 0; (*method)->describe_setting(i, &s) == DINEKF_OK; i++) {
+        if (repeats_settings(method))
+            printf("  It has the settings of %s.\n", METHODS[0]->name);
+        for (size_t i = 0;
+             !repeats_settings(method) && (*method)->describe_setting(i, &s) == DINEKF_OK; i++) {
             char spelling[64];
             hyphenate(s.name, spelling);
             printf("  --%s %g %s\n      %s\n", spelling, s.default_value, s.unit, s.help);
@@ -92,10 +97,8 @@ static bool choose_setting(const option_list *list, int index, run_request *requ
 
 /* With nothing to tie the team to the world, only a relative method can place it. */
 static const replay_method *fitting_method(const recording *data) {
-    const replay_method *fitting = &REPLAY_DISTRIBUTED;
-    for (const replay_method *const *method = METHODS; *method; method++)
-        if ((*method)->relative && !data->anchors.count && data->bearings.count)
-            fitting = *method;
+    const replay_method *fitting =
+        !data->anchors.count && data->bearings.count ? &REPLAY_RELATIVE : &REPLAY_DISTRIBUTED;
     printf("method: %s\n", fitting->name);
     return fitting;
 }

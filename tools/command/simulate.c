@@ -5,11 +5,7 @@
 #include "support/recording_files.h"
 #include "support/scenes.h"
 
-static const scene *const SCENE_LISTS[] = {ANCHORED_SCENES,
-#ifdef DINEKF_WITH_NEURIO
-                                           SWARM_SCENES,
-#endif
-                                           NULL};
+static const scene *const SCENE_LISTS[] = {ANCHORED_SCENES, SWARM_SCENES, NULL};
 
 static bool print_help(void) {
     puts("Writes a simulated recording, with ground truth.\n\n"

@@ -36,7 +36,6 @@ typedef struct {
                 failure *why);
 } replay_method;
 
-extern const replay_method REPLAY_DISTRIBUTED, REPLAY_JOINT;
-extern const replay_method REPLAY_NEURIO; /* offered when DINEKF_WITH_NEURIO is defined */
+extern const replay_method REPLAY_DISTRIBUTED, REPLAY_JOINT, REPLAY_NEURIO, REPLAY_RELATIVE;
 
 #endif

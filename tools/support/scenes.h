@@ -18,6 +18,6 @@ typedef struct {
 
 /* Each list ends with a null name. */
 extern const scene ANCHORED_SCENES[];
-extern const scene SWARM_SCENES[]; /* offered when DINEKF_WITH_NEURIO is defined */
+extern const scene SWARM_SCENES[];
 
 #endif

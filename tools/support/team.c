@@ -68,7 +68,7 @@ static bool set_up(team *robots, failure *why) {
         if ((status = method->set_anchor(robots, &anchors[i])))
             return FAIL(why, "anchors.csv, anchor %u: %s", anchors[i].anchor,
                         dinekf_status_message(status));
-    for (size_t i = 0; i < data->tags.count; i++)
+    for (size_t i = 0; method->set_tag && i < data->tags.count; i++)
         if ((status = method->set_tag(robots, &tags[i])))
             return FAIL(why, "tags.csv, tag %u: %s", tags[i].tag, dinekf_status_message(status));
     for (size_t i = 0; method->start && i < data->starts.count; i++)

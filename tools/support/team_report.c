@@ -23,7 +23,7 @@ bool team_check_imus(const team *robots, failure *why) {
                 why,
                 "imu.csv: robot %u's samples are over half a second apart; time must be in seconds",
                 m->id);
-        if (2 * m->refusals[DINEKF_BAD_IMU] > m->samples)
+        if (2 * (m->refusals[DINEKF_BAD_IMU] + m->refusals[DINEKF_OUT_OF_BOUNDS]) > m->samples)
             return FAIL(why, "imu.csv, robot %u: %s", m->id, dinekf_status_message(DINEKF_BAD_IMU));
         if (5 * m->unit_faults > m->checks)
             return FAIL(why, "imu.csv, robot %u: %s", m->id,
@@ -70,14 +70,19 @@ static void report_links(const team *robots, const member *m, FILE *out) {
 }
 
 static void report_member(const team *robots, const member *m, const dinekf_health *h, FILE *out) {
-    fprintf(out,
-            "robot %u: %zu rows; at the end position %s, heading %s%s; %u resets; range noise %.3f "
-            "m, lasting %.3f m\n",
-            m->id, m->rows, h->validity & DINEKF_POSITION_VALID ? "valid" : "invalid",
+    fprintf(out, "robot %u: %zu rows; at the end position %s, heading %s%s", m->id, m->rows,
+            h->validity & DINEKF_POSITION_VALID ? "valid" : "invalid",
             h->validity & DINEKF_HEADING_VALID ? "valid" : "invalid",
-            h->validity & DINEKF_DEAD_RECKONING ? ", dead reckoning" : "", h->resets,
-            h->range_sigma, h->range_lasting_sigma);
-    report_links(robots, m, out);
+            h->validity & DINEKF_DEAD_RECKONING ? ", dead reckoning" : "");
+    if (h->range_sigma > 0) {
+        fprintf(out, "; %u resets; range noise %.3f m, lasting %.3f m\n", h->resets, h->range_sigma,
+                h->range_lasting_sigma);
+        report_links(robots, m, out);
+        if (20 * m->network_rows > m->rows)
+            fprintf(out, "  %zu rows are the network's alone\n", m->network_rows);
+    } else {
+        fputc('\n', out);
+    }
     if (h->waiting)
         fprintf(out, "  %s%s\n", m->rows ? "" : "warning: never placed: ",
                 dinekf_waiting_message(lowest_flag(h->waiting)));

@@ -9,6 +9,8 @@
 
 enum { ENDS = 2, PAIR = PAIR_STATES };
 
+#define NEGLIGIBLE_AGE REAL(0.025) /* s */
+
 static const size_t MEASURED[MEASURED_STATES] = {0, 1, 2, 6, 7, 8};
 
 /* One row's Jacobian: our rotation and position, then the peer's. */
@@ -78,16 +80,18 @@ static real curvature_of(const observation *seen, const pair_covariance *pair, v
     return real_min(in_world, curvature_variance(seen, mat3_diagonal(in_body / 3)));
 }
 
-/* The batch has no slopes in velocity, so its effect since the stamp counts as noise. */
+/* The batch has no slopes in velocity, so its effect between the batch's time and the stamp counts
+ * as noise. */
 static real drift_variance(const joint *team, const pair_covariance *pair, int64_t time_ns) {
+    const real apart = seconds_between(time_ns, team->time_ns) - team->batch.age;
     double sum = 0;
-    for (size_t i = STATE_VELOCITY; time_ns != team->time_ns && i < STATE_POSITION; i++) {
+    for (size_t i = STATE_VELOCITY; apart != 0 && i < STATE_POSITION; i++) {
         const size_t own = (size_t)pair->members[0]->block * BLOCK + i;
         const size_t peer = pair->size == PAIR ? (size_t)pair->members[1]->block * BLOCK + i : own;
         sum += *joint_entry(team, own, own);
         sum += peer != own ? *joint_entry(team, peer, peer) - 2 * *joint_entry(team, own, peer) : 0;
     }
-    return (real)(sum / 3) * square(seconds_between(time_ns, team->time_ns));
+    return (real)(sum / 3) * square(apart);
 }
 
 static size_t touch(joint_batch *batch, joint_member *m) {
@@ -133,10 +137,16 @@ static void put_off(joint_batch *batch, const pair_covariance *pair, const pair_
 }
 
 PER_CPU static void add(joint *team, joint_member *own, link *l, joint_member *peer,
-                        vec3 peer_point, innovation *fit) {
+                        vec3 peer_point, real trust, innovation *fit) {
     const event *measured = &l->last;
     const navigation *nav = &own->e.beliefs->nav;
-    const error_model noise = dinekf_error_model(&own->e.noise, own->e.settings, l);
+    error_model noise = dinekf_error_model(&own->e.noise, own->e.settings, l);
+    /* Faults last, so a measurement that follows an outlier closely is likely to be one. */
+    if (l->interval < REAL(0.15) && l->misses > 0)
+        trust *= 1 - REAL(0.97) * (1 - l->last_direct);
+    const real odds = 1 / (trust + (1 - trust) * (noise.gross_share + noise.reflected_share));
+    noise.gross_share *= odds;
+    noise.reflected_share *= odds;
     pair_covariance pair;
     pair.members[0] = own;
     pair.members[1] = peer;
@@ -195,8 +205,8 @@ PER_CPU static void add(joint *team, joint_member *own, link *l, joint_member *p
 }
 
 void dinekf_batch_add(joint *team, joint_member *own, link *l, joint_member *peer, vec3 peer_point,
-                      innovation *fit) {
-    add(team, own, l, peer, peer_point, fit);
+                      real trust, innovation *fit) {
+    add(team, own, l, peer, peer_point, trust, fit);
 }
 
 /* The robust update in full, which may widen the covariance as no information can. */
@@ -217,6 +227,17 @@ static void apply_doubtful(joint *team, const doubtful_row *row) {
     dinekf_dense_add_outer((int)size, -(double)w.information, cross, team->p, team->stride);
     for (size_t i = 0; i < size; i++)
         correction[i] += (double)w.gain * cross[i];
+}
+
+void dinekf_batch_begin(joint *team) {
+    real sum = 0, count = 0;
+    for (const joint_event *next = team->events; next < team->events + team->event_count; next++)
+        if (next->measured.time_ns <= team->time_ns) {
+            sum += real_min(seconds_between(next->measured.time_ns, team->time_ns), 1);
+            count++;
+        }
+    team->batch.age = sum > NEGLIGIBLE_AGE * count ? sum / count : 0;
+    dinekf_coast_errors(team, -team->batch.age);
 }
 
 void dinekf_batch_apply(joint *team) {
@@ -243,9 +264,11 @@ void dinekf_batch_apply(joint *team) {
     for (int i = 0; i < batch->doubtful_count; i++)
         apply_doubtful(team, &batch->doubtful[i]);
     batch->doubtful_count = 0;
+    dinekf_coast_errors(team, batch->age);
     for (int k = 0; k < team->tied_count; k++) {
         real error[BLOCK];
         reals_from_doubles(batch->correction + k * BLOCK, BLOCK, error);
+        coast_error(team->tied[k], batch->age, error);
         navigation_correct(&team->tied[k]->e.beliefs->nav, error);
     }
     for (; batch->count; batch->count--)

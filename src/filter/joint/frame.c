@@ -1,6 +1,6 @@
 /* One frame: who is tied, and where each measurement goes. */
 #include "filter/bank.h"
-#include "filter/joint/joint.h"
+#include "filter/joint/guard.h"
 
 #define SETTLING REAL(1.5)      /* s with one hypothesis before a member is tied again */
 #define MISFIT_MEMORY REAL(0.3) /* s */
@@ -67,7 +67,7 @@ static void apply_own(joint *team, joint_event *next, const movement *since) {
     bring_to_present(&next->measured, since);
     if (m->block >= 0)
         dinekf_batch_add(team, m, dinekf_links_visit(&m->e.links, &next->measured), NULL, (vec3){0},
-                         &fit);
+                         1, &fit);
     else
         dinekf_apply_aid(&m->e, &next->measured, NULL);
 }
@@ -81,8 +81,11 @@ static vec3 aim(joint *team, joint_event *next, const movement since[2], bool wi
         mat3_apply(nav->pose.rotation, mat3_apply(since[1].turn, next->peer_lever_arm));
     const vec3 point = vec3_add(nav->pose.position, lever);
     next->measured.aid.target = vec3_add(vec3_load(nav->origin), vec3_sub(point, since[1].moved));
-    if (with_covariance)
-        next->measured.aid.target_covariance = sym3_pack(antenna_covariance(&peer->state, lever));
+    if (with_covariance) {
+        const mat3 drift = summary_block(&peer->state, STATE_VELOCITY, STATE_VELOCITY);
+        next->measured.aid.target_covariance = sym3_pack(mat3_add_scaled(
+            antenna_covariance(&peer->state, lever), drift, square(peer->e.lateness)));
+    }
     next->measured.peer_hops = (uint8_t)dinekf_estimator_hops(&peer->e);
     bring_to_present(&next->measured, &since[0]);
     return point;
@@ -111,7 +114,7 @@ static void apply_loosely(joint *team, joint_event *next, const movement since[2
     dinekf_note_hops(e, measured);
     if (measured->peer_hops < dinekf_estimator_hops(e))
         dinekf_batch_add(team, next->own, dinekf_links_visit(&e->links, measured), NULL, (vec3){0},
-                         &fit);
+                         1, &fit);
 }
 
 static void apply_between(joint *team, joint_event *next, const movement since[2]) {
@@ -121,10 +124,11 @@ static void apply_between(joint *team, joint_event *next, const movement since[2
     joint_event other = reversed(next);
     if (own->block >= 0 && peer->block >= 0) {
         innovation fit = {.weighed = {.variance = 0}};
+        const real trust = own->has_rough && peer->has_rough ? dinekf_guard_trust(next, since) : 1;
         const vec3 point = aim(team, next, since, false);
         dinekf_note_hops(&own->e, &next->measured);
         dinekf_batch_add(team, own, dinekf_links_visit(&own->e.links, &next->measured), peer, point,
-                         &fit);
+                         trust, &fit);
         if (!serves_both || fit.weighed.variance == 0)
             return;
         /* The other end keeps its own record, for its health and its recovery. */
@@ -141,8 +145,12 @@ static void apply_between(joint *team, joint_event *next, const movement since[2
 }
 
 static bool trace(const joint *team, joint_member *m, int64_t time_ns, movement *since) {
-    return m->e.has_imu && m->e.time_ns == team->time_ns &&
-           dinekf_movement_since(&m->trail, &m->e, time_ns, since);
+    if (!m->e.has_imu || m->e.time_ns != team->time_ns ||
+        !dinekf_movement_since(&m->trail, &m->e, time_ns, since))
+        return false;
+    m->e.lateness = seconds_between(time_ns, team->time_ns);
+    m->e.assumed_velocity = m->trail.present.velocity;
+    return true;
 }
 
 static void apply_events(joint *team) {
@@ -174,6 +182,7 @@ void dinekf_joint_frame(joint *team, int64_t time_ns) {
     for (joint_member *m = team->members; m < end; m++)
         tie_if_settled(team, m);
 
+    dinekf_batch_begin(team);
     apply_events(team);
     dinekf_batch_apply(team);
     dinekf_scatter_to_members(team);

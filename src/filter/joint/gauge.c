@@ -50,6 +50,7 @@ void dinekf_measure_from(joint *team, joint_member *base) {
     for (size_t i = 0; i < size; i++)
         subtract_base(team, base, team->p + i, team->stride);
     dinekf_scatter_to_members(team);
+    team->measured_ns = team->time_ns;
 
     const navigation from = base->e.beliefs->nav;
     for (int k = 0; k < team->tied_count; k++) {
@@ -79,19 +80,23 @@ static void relative_error(const navigation *reference, const navigation *nav, c
         out, 1, STATE_POSITION);
 }
 
-/* Each robot's attitude holds at a slightly unsure time of its own. */
-static void add_timing_error(const joint_member *m, int first, double both[TWO_POSES][TWO_POSES]) {
-    const navigation *nav = &m->e.beliefs->nav;
-    const vec3 turn =
-        vec3_scale(mat3_apply(nav->pose.rotation, vec3_sub(m->e.imu.last.gyro, nav->gyro_bias)),
-                   m->e.settings->timing_sigma);
-    double error[POSE_STATES];
-    put(turn, error, 1, STATE_ROTATION);
-    put(vec3_cross(nav->pose.velocity, turn), error, 1, STATE_VELOCITY);
-    put(vec3_cross(nav->pose.position, turn), error, 1, STATE_POSITION);
-    for (int i = 0; i < POSE_STATES; i++)
-        for (int j = 0; j < POSE_STATES; j++)
-            both[first + i][first + j] += error[i] * error[j];
+/* What no filter can see: a camera is never quite aligned with its IMU, in angle or in time. */
+static void add_alignment_error(const joint_member *m, int first,
+                                double both[TWO_POSES][TWO_POSES]) {
+    const se23 *pose = &m->e.beliefs->nav.pose;
+    const filter_settings *settings = m->e.settings;
+    const vec3 rate = m->e.imu.last.gyro;
+    const double variance = (double)(square(settings->alignment_sigma) +
+                                     square(settings->timing_sigma) * vec3_dot(rate, rate));
+    for (int axis = 0; axis < 3; axis++) {
+        double error[POSE_STATES];
+        put(vec3_axis(axis), error, 1, STATE_ROTATION);
+        put(vec3_cross(pose->velocity, vec3_axis(axis)), error, 1, STATE_VELOCITY);
+        put(vec3_cross(pose->position, vec3_axis(axis)), error, 1, STATE_POSITION);
+        for (int i = 0; i < POSE_STATES; i++)
+            for (int j = 0; j < POSE_STATES; j++)
+                both[first + i][first + j] += variance * error[i] * error[j];
+    }
 }
 
 void dinekf_relative_summary(const joint *team, const joint_member *reference,
@@ -113,8 +118,8 @@ void dinekf_relative_summary(const joint *team, const joint_member *reference,
         for (size_t j = 0; j < TWO_POSES; j++)
             both[i][j] = *joint_entry(team, first[i / POSE_STATES] + i % POSE_STATES,
                                       first[j / POSE_STATES] + j % POSE_STATES);
-    add_timing_error(reference, 0, both);
-    add_timing_error(m, POSE_STATES, both);
+    add_alignment_error(reference, 0, both);
+    add_alignment_error(m, POSE_STATES, both);
     for (int i = 0; i < TWO_POSES; i++) {
         relative_error(from, nav, both[i], row);
         for (int j = 0; j < POSE_STATES; j++)

@@ -14,6 +14,12 @@ enum {
     MEASURED_STATES = 6    /* of those, rotation and position */
 };
 
+/* An outside estimate of a robot, in the body frame of some reference. */
+typedef struct {
+    navigation nav;
+    real position_variance, rotation_variance; /* per axis */
+} rough_pose;
+
 typedef struct {
     bool is_present;
     uint32_t id;
@@ -25,7 +31,10 @@ typedef struct {
     state_vector carried[BLOCK];
     summary state; /* what loose peers see of it in this frame */
     bool has_state;
+    rough_pose rough; /* at the coming frame */
+    bool has_rough;
     real fitted, judged; /* this frame's measurements that involve it */
+    real disagreement;   /* seconds for which an outside estimate has differed */
     real misfit;         /* the share that did not fit, of late */
 } joint_member;
 
@@ -52,6 +61,7 @@ typedef struct {
     int count;
     doubtful_row doubtful[MOST_DOUBTFUL];
     int doubtful_count;
+    real age; /* s; the position errors are those of this long before the frame */
     size_t stride;
     double *rows, *square, *work; /* for the solve */
     int *states, *pivots;
@@ -70,6 +80,7 @@ typedef struct {
     belief *scratch;
     bool has_stepped;
     int64_t time_ns;
+    int64_t measured_ns; /* when dinekf_measure_from last ran */
 } joint;
 
 static inline bool is_tied(const joint_member *m) {
@@ -98,10 +109,25 @@ void dinekf_untie(joint *team, joint_member *m);
 void dinekf_gather_members(joint *team);
 void dinekf_scatter_to_members(joint *team);
 
+/* The position error after `duration` at the present velocity error. */
+static inline void coast_error(const joint_member *m, real duration, real error[BLOCK]) {
+    const vec3 turning =
+        vec3_cross(m->e.beliefs->nav.pose.velocity, vec3_at(error + STATE_ROTATION));
+    const vec3 drift = vec3_sub(vec3_at(error + STATE_VELOCITY), turning);
+    vec3_put(vec3_add_scaled(vec3_at(error + STATE_POSITION), drift, duration),
+             error + STATE_POSITION);
+}
+
+/* The same for the team's covariance. A negative duration is undone by its opposite. */
+void dinekf_coast_errors(joint *team, real duration);
+
+/* Takes the position errors back to the mean stamp of the measurements that are due. */
+void dinekf_batch_begin(joint *team);
+
 /* Adds the link's last measurement. `peer` is null unless it is tied too, and `peer_point` is then
- * the target as measured from that peer's origin. */
+ * the target as measured from that peer's origin. `trust` multiplies the odds that it is direct. */
 void dinekf_batch_add(joint *team, joint_member *own, link *l, joint_member *peer, vec3 peer_point,
-                      innovation *fit);
+                      real trust, innovation *fit);
 void dinekf_batch_apply(joint *team);
 
 /* With no anchors, all that the team does in common is unobservable. This takes it out of the

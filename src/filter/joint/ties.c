@@ -42,22 +42,46 @@ void dinekf_untie(joint *team, joint_member *m) {
     m->e.beliefs->carried = NULL;
 }
 
+/* Multiplies one member's rows and columns by `map`, all but its own block. */
+static void map_cross_covariance(joint *team, int block, const double map[BLOCK * BLOCK]) {
+    const size_t first = (size_t)block * BLOCK;
+    const int below = (team->tied_count - 1 - block) * BLOCK;
+    dinekf_map_rows(BLOCK, block * BLOCK, map, joint_entry(team, first, 0), team->stride,
+                    team->batch.rows);
+    if (below)
+        dinekf_map_columns(below, BLOCK, map, joint_entry(team, first + BLOCK, first), team->stride,
+                           team->batch.rows);
+}
+
 /* P_ij <- A_i P_ij A_j'. Each member has kept its own block up to date. */
 void dinekf_gather_members(joint *team) {
     for (int k = 0; k < team->tied_count; k++) {
         joint_member *m = team->tied[k];
-        const size_t first = (size_t)k * BLOCK;
-        const int below = (team->tied_count - 1 - k) * BLOCK;
         double map[BLOCK * BLOCK];
         for (size_t i = 0; i < BLOCK; i++)
             reals_to_doubles(m->carried[i].at, BLOCK, map + i * BLOCK);
-        dinekf_map_rows(BLOCK, k * BLOCK, map, joint_entry(team, first, 0), team->stride,
-                        team->batch.rows);
-        if (below)
-            dinekf_map_columns(below, BLOCK, map, joint_entry(team, first + BLOCK, first),
-                               team->stride, team->batch.rows);
+        map_cross_covariance(team, k, map);
         copy_in(team, m);
         restart_carrying(m);
+    }
+}
+
+void dinekf_coast_errors(joint *team, real duration) {
+    for (int k = 0; duration != 0 && k < team->tied_count; k++) {
+        const size_t first = (size_t)k * BLOCK;
+        double map[BLOCK * BLOCK], *own = joint_entry(team, first, first);
+        for (size_t j = 0; j < BLOCK; j++) {
+            real error[BLOCK] = {0};
+            error[j] = 1;
+            coast_error(team->tied[k], duration, error);
+            for (size_t i = 0; i < BLOCK; i++) {
+                map[i * BLOCK + j] = (double)error[i];
+                own[i * team->stride + j] = *joint_entry(team, first + i, first + j);
+            }
+        }
+        map_cross_covariance(team, k, map);
+        dinekf_map_rows(BLOCK, BLOCK, map, own, team->stride, team->batch.rows);
+        dinekf_map_columns(BLOCK, BLOCK, map, own, team->stride, team->batch.rows);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef DINEKF_TOOLS_SWARM_FEED_H
 #define DINEKF_TOOLS_SWARM_FEED_H
 
-#include "dinekf/neurio.h"
+#include "dinekf/dinekf.h"
 #include "support/swarm/swarm.h"
 
 /* Replaces `rows` with those that arrive next, up to `until_ns`. */
