@@ -1,4 +1,4 @@
-# The network: its part of the library, the simulator that trains it, its example and its tests.
+# The network: its part of the library, the simulator that trains it and its tests.
 
 set(default_weights ${PROJECT_SOURCE_DIR}/models/neurio.safetensors)
 add_custom_command(OUTPUT default_weights.c
