@@ -61,10 +61,12 @@ def test_the_shortest_example_finds_its_robot(libdir, tmp_path, static):
 def test_the_cmake_package_serves_cpp(libdir, tmp_path, target):
     (tmp_path / "main.cpp").write_text(
         "#include <dinekf/dinekf.h>\n"
-        "int main() { double m = 0, c = 1; return dinekf_covariance_intersection(1, &m, &c, &m, &c, &m, &c, 0); }\n"
+        "int main() { double m = 0, c = 1;\n"
+        "return dinekf_covariance_intersection(1, &m, &c, &m, &c, &m, &c, 0); }\n"
     )
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.20)\nproject(user CXX)\nfind_package(dinekf 0.1 REQUIRED)\n"
+        "cmake_minimum_required(VERSION 3.20)\nproject(user CXX)\n"
+        "find_package(dinekf 0.1 REQUIRED)\n"
         f"add_executable(user main.cpp)\ntarget_link_libraries(user dinekf::{target})\n"
     )
     output_of("cmake", "-S", tmp_path, "-B", tmp_path, f"-Ddinekf_DIR={libdir}/cmake/dinekf")
