@@ -3,6 +3,11 @@
 #define NO_TIE UINT32_MAX
 #define SURE_POSITION_VARIANCE REAL(0.05) /* m^2 */
 
+/* Votes can hardly see a gyro bias that the whole team shares, which only spins the team's frame.
+ * Beyond what real biases explain, it is braked. */
+#define FREE_SPIN REAL(0.025) /* rad/s */
+#define BRAKING_TIME REAL(8)  /* s */
+
 void dinekf_election_lay_out(election *team, arena *memory, uint32_t robots, uint32_t links) {
     ARENA_TAKE(memory, team->poses, robots);
     ARENA_TAKE(memory, team->ballots, robots);
@@ -115,9 +120,9 @@ void dinekf_election_fine(election *team, const neurio_frame *frame) {
     }
 }
 
-/* Keeps the team's frame level and on the team. No relative pose changes. */
+/* Keeps the team's frame level, on the team, and from spinning. No relative pose changes. */
 static void recentre(election *team, const neurio_frame *frame) {
-    vec3 tilt = {0}, centre = {0}, drift = {0};
+    vec3 tilt = {0}, centre = {0}, drift = {0}, spin = {0};
     real members = 0;
     for (uint32_t i = 0; i < frame->node_count; i++) {
         const node_pose *pose = team->ballots[i].prior;
@@ -126,12 +131,18 @@ static void recentre(election *team, const neurio_frame *frame) {
         tilt = vec3_add(tilt, tilt_residual(pose->rotation, &frame->nodes[i]));
         centre = vec3_add(centre, pose->position);
         drift = vec3_add(drift, pose->velocity);
+        spin = vec3_add(spin, mat3_apply(pose->rotation, pose->gyro_bias));
         members++;
     }
     const real share = 1 / real_max(members, 1);
+    const real excess = 1 - FREE_SPIN / real_max(vec3_norm(spin) * share, FREE_SPIN);
+    const vec3 brake = vec3_scale(spin, share * excess / BRAKING_TIME);
     const mat3 level = dinekf_turn_by(vec3_scale(tilt, share));
     for (uint32_t i = 0; i < frame->node_count; i++) {
         node_pose *pose = team->ballots[i].prior;
+        pose->gyro_bias =
+            vec3_add_scaled(pose->gyro_bias, mat3_apply_transposed(pose->rotation, brake),
+                            -(real)*frame->nodes[i].interval);
         pose->rotation = mat3_mul(level, pose->rotation);
         pose->position = mat3_apply(level, vec3_add_scaled(pose->position, centre, -share));
         pose->velocity = mat3_apply(level, vec3_add_scaled(pose->velocity, drift, -share));

@@ -12,6 +12,8 @@
 #define COARSE_HEADING_VARIANCE REAL(0.05)
 #define COARSE_POSITION_VARIANCE REAL(0.25)
 #define GUESSED_RANGE REAL(2) /* m, and also its sigma */
+/* In m. Without it, close bearings drown the ranges, which alone hold the team's scale. */
+#define LEAST_PLACE_SIGMA REAL(0.04)
 
 /* A factor's measurements against the poses, in the team's frame. */
 typedef struct {
@@ -217,9 +219,10 @@ void dinekf_vote_finely(const factor_vote *factor) {
     node_ballot *const ends[ROLES] = {factor->observer, factor->observed};
     const residuals found = residuals_of(factor);
     const doubts own = doubts_of(&found, ends[OBSERVER]), other = doubts_of(&found, ends[OBSERVED]);
+    const real slack = square(LEAST_PLACE_SIGMA / found.arm);
     real bearing[ROLES], range[ROLES];
     fine_weights(factor, BEARING, square(BEARING_SIGMA) + TAIL * found.miss,
-                 (real[]){other.place, own.place + own.attitude}, bearing);
+                 (real[]){other.place + slack, own.place + own.attitude + slack}, bearing);
     fine_weights(factor, RANGE, square(RANGE_SIGMA) + TAIL * square(found.stretch),
                  (real[]){other.along, own.along}, range);
 

@@ -8,7 +8,8 @@ import pytest
 np = pytest.importorskip("numpy")
 torch = pytest.importorskip("torch")
 
-from dinekf.training import evaluate, layers, train  # noqa: E402
+from dinekf.training import evaluate, layers, poses, train  # noqa: E402
+from dinekf.training.batches import join  # noqa: E402
 from dinekf.training.network import Network, Variant  # noqa: E402
 from dinekf.training.simulator import Simulator, Team  # noqa: E402
 from dinekf.training.weights import load_weights, save_weights  # noqa: E402
@@ -85,3 +86,16 @@ def test_a_missing_library_is_named(monkeypatch):
     monkeypatch.setenv("DINEKF_TRAINING_LIBRARY", "nowhere.so")
     with pytest.raises(FileNotFoundError, match=r"nowhere\.so does not exist"):
         Simulator()
+
+
+def test_carrying_a_pose_does_not_inflate_its_gradient():
+    team = Team("clean", 2)
+    simulator = Simulator()
+    chunk = join(simulator, [team], [simulator.episode(team, 0, 30)])
+    start = chunk.nodes["canonical"][0].clone().requires_grad_()
+    carried = poses.blank_poses(chunk.nodes["interval"][0])._replace(rotation=start)
+    for frame in range(1, 30):
+        nodes = {name: field[frame] for name, field in chunk.nodes.items()}
+        carried = poses.carry(carried, nodes, torch.zeros(2, 1, dtype=torch.bool))
+    carried.rotation[0, 0, 0].backward()
+    assert float(start.grad.norm()) == pytest.approx(1, abs=0.01)

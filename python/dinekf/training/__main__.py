@@ -60,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     evaluation.add_argument("--episodes", type=positive, default=20, help="for each scene")
     ablation = commands.add_parser("ablate", help="train and score variants at one budget")
     ablation.add_argument("folder", type=Path, help="for the checkpoints")
-    add_training_options(ablation, 300)
+    add_training_options(ablation, 150)
     ablation.add_argument("--episodes", type=positive, default=6, help="for each scene")
     ablation.add_argument("--only", choices=ABLATIONS, nargs="+", default=list(ABLATIONS))
     return parser.parse_args()

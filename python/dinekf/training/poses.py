@@ -11,11 +11,22 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from dinekf.training.algebra import apply, cross, identity, product, skew, squash, trace, turn_by
+from dinekf.training.algebra import (
+    apply,
+    cross,
+    dot,
+    identity,
+    product,
+    skew,
+    squash,
+    trace,
+    turn_by,
+)
 from dinekf.training.batches import Fields, Graph
 
 GRAVITY = 9.81
 BIAS_MEMORY = 600.0  # s; a bias that the whole team shares must not wander for ever
+FREE_SPIN, BRAKING_TIME = 0.025, 8.0  # rad/s and s; for a gyro bias that the whole team shares
 FRESH_SIGMAS = [0.15, 0.15, 3.0] + [30.0] * 3 + [1.5] * 3 + [0.02] * 3 + [0.1] * 3
 ORIGIN_SIGMAS = [0.15, 0.15, 0.02] + [0.02] * 3 + [0.1] * 3 + [0.02] * 3 + [0.1] * 3
 NOISE_DENSITIES = [2e-3, 1e-3, 3e-2, 3e-4, 3e-3]  # of each block of the covariance
@@ -65,7 +76,7 @@ def carry(poses: Poses, nodes: Fields, fresh: Tensor) -> Poses:
     rotation = product(
         turn_by(-apply(bias_effect, gyro_bias)), product(poses.rotation, nodes["turn"])
     )
-    rotation = 1.5 * rotation - 0.5 * product(rotation, product(rotation.mT, rotation)).detach()
+    rotation = rotation + (rotation - product(rotation, product(rotation.mT, rotation))).detach() / 2
     position = poses.position + (velocity + fall / 2) * dt + position_step
     keep = 1 - dt / BIAS_MEMORY
     motion = torch.cat([velocity + velocity_step + fall, gyro_bias * keep, accel_bias * keep], -1)
@@ -130,18 +141,26 @@ def settle(poses: Poses, shift: Tensor, prior_information: Tensor, posterior: Te
 
 
 def recentre(poses: Poses, nodes: Fields, graph: Graph) -> Poses:
-    """Keeps the team's frame level and on the team. No relative pose changes."""
-    own = [tilt_residual(poses.rotation, nodes), poses.position, poses.motion[:, :3]]
+    """Keeps the team's frame level, on the team, and from spinning. No relative pose changes."""
+    velocity, gyro_bias, accel_bias = poses.motion.split(3, -1)
+    own = [
+        tilt_residual(poses.rotation, nodes),
+        poses.position,
+        velocity,
+        apply(poses.rotation, gyro_bias),
+    ]
     totals = graph.team @ (
         torch.cat([*own, torch.ones_like(nodes["member"])], -1) * nodes["member"]
     )
-    means = graph.team.T @ (totals[:, :9] / totals[:, 9:].clamp(min=1))
-    tilt, centre, drift = means.detach().split(3, -1)
+    means = graph.team.T @ (totals[:, :-1] / totals[:, -1:].clamp(min=1))
+    tilt, centre, drift, spin = means.detach().split(3, -1)
+    excess = 1 - FREE_SPIN / dot(spin, spin).sqrt().clamp(min=FREE_SPIN)
+    brake = apply(poses.rotation.detach().mT, spin * excess * nodes["interval"] / BRAKING_TIME)
     level = turn_by(tilt)
     return poses._replace(
         rotation=product(level, poses.rotation),
         position=apply(level, poses.position - centre),
-        motion=torch.cat([apply(level, poses.motion[:, :3] - drift), poses.motion[:, 3:]], -1),
+        motion=torch.cat([apply(level, velocity - drift), gyro_bias - brake, accel_bias], -1),
     )
 
 

@@ -20,6 +20,7 @@ RANGE_SIGMA = 0.07  # m
 GRAVITY_SIGMA = 0.4  # rad; wide, because the filter's error lasts for many frames
 TAIL = 0.1  # how much of its own squared residual a vote adds to its variance
 SHORTEST_ARM = 0.15  # m
+LEAST_PLACE_SIGMA = 0.04  # m; lest close bearings drown the ranges, which alone hold the scale
 RESIDUAL_FEATURES = 14
 
 
@@ -201,7 +202,9 @@ def fine_votes(
     bearing_variance = BEARING_SIGMA**2 + TAIL * fixed.miss
     range_variance = RANGE_SIGMA**2 + TAIL * fixed.stretch.square()
     measured = torch.cat([bearing_variance] * 2 + [range_variance] * 2, -1)
-    borrowed = torch.cat([other_place, own_place + own_attitude, other_along, own_along], -1)
+    slack = (LEAST_PLACE_SIGMA / fixed.distance.clamp(min=SHORTEST_ARM)).square()
+    angles = [other_place + slack, own_place + own_attitude + slack]
+    borrowed = torch.cat([*angles, other_along, own_along], -1)
     present = torch.cat(
         [factors[name] * factors["heed"] for name in ("has_bearing", "has_range")], -1
     )
