@@ -8,6 +8,7 @@ string(REGEX MATCH "DINEKF_ABI_VERSION ([0-9]+)" _ "${header}")
 set(DINEKF_ABI_VERSION ${CMAKE_MATCH_1})
 
 option(DINEKF_TOOLS "Build the dinekf command and its support library" ON)
+option(DINEKF_THREADS "Let the network use threads, through OpenMP" ON)
 option(DINEKF_TESTS "Build the tests and examples" OFF)
 option(DINEKF_BENCHMARKS "Build the benchmarks" OFF)
 option(DINEKF_WARNINGS_AS_ERRORS "Stop at the first compiler warning" OFF)

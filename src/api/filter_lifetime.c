@@ -1,9 +1,9 @@
 /* Construction, reset and destruction of a per-robot filter. */
 #include <stdlib.h>
 
-#include "api/arena.h"
 #include "api/filter.h"
 #include "api/sized.h"
+#include "linalg/arena.h"
 
 static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capacity *c) {
     *c = (dinekf_capacity){.size = sizeof *c};
@@ -21,8 +21,8 @@ static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capaci
 
 static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_filter *filter,
                               int index) {
-    link *links = arena_take(memory, c->links * sizeof(link));
-    belief *beliefs = arena_take(memory, c->hypotheses * sizeof(belief));
+    link *links = arena_take(memory, c->links, sizeof(link));
+    belief *beliefs = arena_take(memory, c->hypotheses, sizeof(belief));
     if (!filter)
         return;
     estimator *e =
@@ -35,12 +35,12 @@ static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_fi
 
 /* The handle comes first. */
 static void lay_out(arena *memory, const dinekf_capacity *c) {
-    dinekf_filter *filter = arena_take(memory, sizeof *filter);
-    radio *anchors = arena_take(memory, c->anchors * sizeof(radio));
-    radio *tags = arena_take(memory, (c->tags + 1) * sizeof(radio));
-    peer *peers = arena_take(memory, c->peers * sizeof(peer));
-    event *log = arena_take(memory, c->history * sizeof(event));
-    belief *scratch = arena_take(memory, sizeof(belief));
+    dinekf_filter *filter = arena_take(memory, 1, sizeof *filter);
+    radio *anchors = arena_take(memory, c->anchors, sizeof(radio));
+    radio *tags = arena_take(memory, (c->tags + 1), sizeof(radio));
+    peer *peers = arena_take(memory, c->peers, sizeof(peer));
+    event *log = arena_take(memory, c->history, sizeof(event));
+    belief *scratch = arena_take(memory, 1, sizeof(belief));
     if (filter) {
         memset(filter, 0, sizeof *filter);
         filter->site.anchors = (radio_table){anchors, 0, c->anchors};

@@ -1,10 +1,10 @@
 /* A joint filter's memory, settings and members. */
 #include <stdlib.h>
 
-#include "api/arena.h"
 #include "api/joint.h"
 #include "api/settings.h"
 #include "api/sized.h"
+#include "linalg/arena.h"
 
 enum { HYPOTHESES = 12 };
 
@@ -25,42 +25,42 @@ static dinekf_status settle_capacity(const dinekf_joint_capacity *given, dinekf_
 static joint_batch lay_out_batch(arena *memory, size_t robots) {
     const size_t n = robots * BLOCK, m = robots * MEASURED_STATES;
     joint_batch batch = {.stride = m};
-    batch.information = arena_take(memory, m * m * sizeof(double));
-    batch.pull = arena_take(memory, m * sizeof(double));
-    batch.touched = arena_take(memory, robots * sizeof(joint_member *));
-    batch.rows = arena_take(memory, (m > BLOCK ? m : BLOCK) * n * sizeof(double));
-    batch.square = arena_take(memory, m * m * sizeof(double));
-    batch.work = arena_take(memory, n * sizeof(double));
-    batch.states = arena_take(memory, m * sizeof(int));
-    batch.pivots = arena_take(memory, m * sizeof(int));
-    batch.correction = arena_take(memory, n * sizeof(double));
+    batch.information = arena_take(memory, m * m, sizeof(double));
+    batch.pull = arena_take(memory, m, sizeof(double));
+    batch.touched = arena_take(memory, robots, sizeof(joint_member *));
+    batch.rows = arena_take(memory, (m > BLOCK ? m : BLOCK) * n, sizeof(double));
+    batch.square = arena_take(memory, m * m, sizeof(double));
+    batch.work = arena_take(memory, n, sizeof(double));
+    batch.states = arena_take(memory, m, sizeof(int));
+    batch.pivots = arena_take(memory, m, sizeof(int));
+    batch.correction = arena_take(memory, n, sizeof(double));
     return batch;
 }
 
 /* The handle comes first. */
 static void lay_out(arena *memory, const dinekf_joint_capacity *c) {
-    dinekf_joint *placed = arena_take(memory, sizeof *placed), counted;
+    dinekf_joint *placed = arena_take(memory, 1, sizeof *placed), counted;
     dinekf_joint *handle = placed ? placed : &counted;
     const size_t robots = c->robots;
     const uint32_t links = 64 + 4 * c->robots, tags = c->tags + c->robots;
     *handle = (dinekf_joint){.team = {.capacity = (int)robots, .event_capacity = c->measurements}};
     handle->site.anchors =
-        (radio_table){arena_take(memory, c->anchors * sizeof(radio)), 0, c->anchors};
-    handle->site.tags = (radio_table){arena_take(memory, tags * sizeof(radio)), 0, tags};
+        (radio_table){arena_take(memory, c->anchors, sizeof(radio)), 0, c->anchors};
+    handle->site.tags = (radio_table){arena_take(memory, tags, sizeof(radio)), 0, tags};
     joint *team = &handle->team;
     team->stride = (robots * BLOCK + 7) / 8 * 8 |
                    8; /* an odd number of cache lines, so that columns spread over the cache */
-    team->members = arena_take(memory, robots * sizeof(joint_member));
-    team->tied = arena_take(memory, robots * sizeof(joint_member *));
-    team->p = arena_take(memory, robots * BLOCK * team->stride * sizeof(double));
-    team->events = arena_take(memory, c->measurements * sizeof(joint_event));
-    team->scratch = arena_take(memory, sizeof(belief));
+    team->members = arena_take(memory, robots, sizeof(joint_member));
+    team->tied = arena_take(memory, robots, sizeof(joint_member *));
+    team->p = arena_take(memory, robots * BLOCK * team->stride, sizeof(double));
+    team->events = arena_take(memory, c->measurements, sizeof(joint_event));
+    team->scratch = arena_take(memory, 1, sizeof(belief));
     team->batch = lay_out_batch(memory, robots);
     for (size_t i = 0; i < robots; i++) {
         estimator e = {.belief_capacity = HYPOTHESES, .settings = &handle->settings};
         e.links =
-            (link_table){.entries = arena_take(memory, links * sizeof(link)), .capacity = links};
-        e.beliefs = arena_take(memory, HYPOTHESES * sizeof(belief));
+            (link_table){.entries = arena_take(memory, links, sizeof(link)), .capacity = links};
+        e.beliefs = arena_take(memory, HYPOTHESES, sizeof(belief));
         if (!placed)
             continue;
         memset(&team->members[i], 0, sizeof *team->members);

@@ -18,6 +18,7 @@
 
 typedef struct {
     real placed_position_sigma, placed_rotation_sigma;
+    real threads, vector_bits, bfloat16, max_neighbours;
 } neurio_settings;
 
 static const setting_row SETTING_ROWS[] = {
@@ -25,6 +26,14 @@ static const setting_row SETTING_ROWS[] = {
      "A robot counts as placed while each axis of its position has a sigma within this."},
     {SETTING_FIELD(neurio_settings, placed_rotation_sigma), "rad", 0.15, 1e-4, 1, 0,
      "A robot counts as placed while each axis of its rotation has a sigma within this."},
+    {SETTING_FIELD(neurio_settings, threads), "", 1, 1, MOST_SHARDS, SETTING_WHOLE,
+     "The most threads for a large frame. The results are the same for any number."},
+    {SETTING_FIELD(neurio_settings, max_neighbours), "", 0, 0, DINEKF_NEURIO_MAX_ROBOTS,
+     SETTING_WHOLE, "The most links that a frame uses from each observer but the reference, or 0 for all."},
+    {SETTING_FIELD(neurio_settings, bfloat16), "", 1, 0, 1, SETTING_WHOLE,
+     "1 takes the large products in bfloat16 where the processor can; 0 takes them in float."},
+    {SETTING_FIELD(neurio_settings, vector_bits), "", 512, 128, 512, SETTING_WHOLE,
+     "The widest vectors that the layers may use: 128, 256 (AVX2) or 512 (AVX-512)."},
 };
 static const setting_table SETTINGS = {SETTING_ROWS, sizeof SETTING_ROWS / sizeof *SETTING_ROWS};
 
@@ -49,9 +58,9 @@ size_t dinekf_neurio_size(size_t max_robots, size_t max_links) {
         max_links > DINEKF_NEURIO_MAX_LINKS)
         return 0;
     dinekf_neurio measured;
-    arena memory = {NULL, ARENA_ALIGNMENT};
+    arena memory = {0};
     lay_out(&measured, &memory, max_robots, max_links);
-    return memory.used == (size_t)memory.used ? (size_t)memory.used : 0;
+    return arena_size(&memory);
 }
 
 dinekf_status dinekf_neurio_init(void *memory, size_t memory_size,
@@ -64,7 +73,7 @@ dinekf_status dinekf_neurio_init(void *memory, size_t memory_size,
         return DINEKF_OUT_OF_BOUNDS;
     if (memory_size < needed)
         return DINEKF_BUFFER_TOO_SMALL;
-    arena block = {(char *)memory + -(uintptr_t)memory % ARENA_ALIGNMENT, 0};
+    arena block = arena_in(memory);
     *stream = (dinekf_neurio *)block.block;
     **stream = (dinekf_neurio){.weights = weights};
     lay_out(*stream, &block, max_robots, max_links);
@@ -221,10 +230,14 @@ dinekf_status dinekf_neurio_step(dinekf_neurio *stream, int64_t time_ns, uint32_
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
     const dinekf_status status =
-        dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference);
+        dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference, (uint32_t)stream->settings.max_neighbours);
     if (status || !stream->weights)
         return status;
-    if (!dinekf_network_run(&stream->network, stream->weights, &stream->frame))
+    const neurio_settings *settings = &stream->settings;
+    const layer_kernels *kernels =
+        dinekf_choose_kernels((int)settings->vector_bits, settings->bfloat16 != 0);
+    if (!dinekf_network_run(&stream->network, stream->weights, &stream->frame, kernels,
+                            (uint32_t)settings->threads))
         for (uint32_t i = 0; i < stream->frame.node_count; i++)
             stream->graph.robots[stream->frame.node_slots[i]].member = false;
     return DINEKF_OK;

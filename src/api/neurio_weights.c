@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "linalg/arena.h"
 #include "neurio/safetensors.h"
 #include "neurio/weights.h"
 
@@ -12,31 +13,44 @@ static const char FORMAT[] = "dinekf-neurio", FORMAT_VERSION[] = "1";
 
 enum { LARGEST_FILE = 16 << 20, LONGEST_NAME = 64 };
 
-/* Walks the network's tensors. With no file, it only counts their values. */
+/* Walks the network's tensors. With no file, it only adds up their size. */
 typedef struct {
     safetensors *file;
-    float *values;
-    size_t count;
+    arena memory;
     bool failed;
 } tensor_walk;
 
-static const float *take(tensor_walk *walk, const char *part, const char *name, const char *kind,
-                         int rows, int columns) {
-    const size_t start = walk->count;
-    walk->count += (size_t)(rows * (columns ? columns : 1));
-    if (!walk->file || walk->failed)
-        return NULL;
+static float *take(tensor_walk *walk, const char *part, const char *name, const char *kind,
+                   int rows, int columns) {
+    float *values = arena_take(&walk->memory, (size_t)padded(rows),
+                               (size_t)(columns ? columns : 1) * sizeof(float));
     char full_name[LONGEST_NAME];
     (void)snprintf(full_name, sizeof full_name, "%s%s.%s", part, name, kind);
-    walk->failed =
-        !dinekf_safetensors_take(walk->file, full_name, rows, columns, walk->values + start);
-    return walk->values + start;
+    if (walk->file && !walk->failed)
+        walk->failed =
+            !dinekf_safetensors_take(walk->file, full_name, rows, columns, PANEL, values);
+    return values;
+}
+
+/* Rounds to the nearest, and ties to even. */
+static uint32_t bfloat16_of(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
 static linear_weights take_linear(tensor_walk *walk, const char *part, const char *name, int inputs,
                                   int outputs) {
     const float *weight = take(walk, part, name, "weight", outputs, inputs);
-    return (linear_weights){weight, take(walk, part, name, "bias", outputs, 0), inputs, outputs};
+    const int words = padded(outputs) * inputs / 2;
+    float *paired = arena_take(&walk->memory, (size_t)words, sizeof(float));
+    for (int i = 0; paired && i < words; i++) {
+        const float *even = weight + 2 * i - i % PANEL;
+        const uint32_t pair = bfloat16_of(even[0]) | bfloat16_of(even[PANEL]) << 16;
+        memcpy(paired + i, &pair, sizeof pair);
+    }
+    return (linear_weights){weight, paired, take(walk, part, name, "bias", outputs, 0), inputs,
+                            outputs};
 }
 
 static void take_memory(tensor_walk *walk, const char *part, int width, gru_weights *memory) {
@@ -104,10 +118,10 @@ static dinekf_status read_network(safetensors *file, dinekf_neurio_weights **wei
     dinekf_neurio_weights counted;
     tensor_walk walk = {0};
     take_network(&walk, &counted);
-    dinekf_neurio_weights *loaded = malloc(sizeof *loaded + walk.count * sizeof(float));
+    dinekf_neurio_weights *loaded = calloc(1, sizeof *loaded + arena_size(&walk.memory));
     if (!loaded)
         return plain_failure(file, DINEKF_NO_MEMORY);
-    walk = (tensor_walk){.file = file, .values = loaded->values};
+    walk = (tensor_walk){.file = file, .memory = arena_in(loaded + 1)};
     take_network(&walk, loaded);
     if (walk.failed || !dinekf_safetensors_all_taken(file)) {
         free(loaded);

@@ -1,11 +1,11 @@
 /* The relative estimator: the network and a floating joint filter, fed alike. */
 #include <stdlib.h>
 
-#include "api/arena.h"
 #include "api/joint.h"
 #include "api/report.h"
 #include "filter/joint/guard.h"
 #include "filter/joint/hedge.h"
+#include "linalg/arena.h"
 
 struct dinekf_relative {
     void *allocation;
@@ -29,9 +29,9 @@ static layout lay_out(arena *memory, size_t robots, size_t links) {
         (dinekf_joint_capacity){sizeof parts.capacity, refines ? (uint32_t)robots : 1, 1,
                                 robots < 16384 ? 4 * (uint32_t)robots : 65536, refines ? 0 : 1};
     parts.filter_bytes = dinekf_joint_size(&parts.capacity);
-    arena_take(memory, sizeof(dinekf_relative));
-    parts.network = arena_take(memory, parts.network_bytes);
-    parts.filter = arena_take(memory, parts.filter_bytes);
+    arena_take(memory, 1, sizeof(dinekf_relative));
+    parts.network = arena_take(memory, 1, parts.network_bytes);
+    parts.filter = arena_take(memory, 1, parts.filter_bytes);
     return parts;
 }
 

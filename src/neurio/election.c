@@ -1,5 +1,7 @@
 #include "neurio/election.h"
 
+#include <string.h>
+
 #define NO_TIE UINT32_MAX
 #define SURE_POSITION_VARIANCE REAL(0.05) /* m^2 */
 
@@ -14,27 +16,78 @@ void dinekf_election_lay_out(election *team, arena *memory, uint32_t robots, uin
     ARENA_TAKE(memory, team->told, robots);
     ARENA_TAKE(memory, team->legacies, robots);
     ARENA_TAKE(memory, team->first_tie, robots + 1);
-    ARENA_TAKE(memory, team->said, links);
+    ARENA_TAKE(memory, team->tallies, dinekf_shard_count(links) * robots);
+    ARENA_TAKE(memory, team->verdicts, links);
     ARENA_TAKE(memory, team->next_tie, links);
 }
 
-void dinekf_election_open(election *team, const neurio_frame *frame) {
-    for (uint32_t i = 0; i < frame->node_count; i++) {
-        node_pose *pose = &team->poses[frame->node_slots[i]];
-        dinekf_pose_carry(pose, &frame->nodes[i]);
-        team->ballots[i] = (node_ballot){.prior = pose,
-                                         .rotation = pose->rotation,
-                                         .position = pose->position,
-                                         .posterior = pose_covariance(pose)};
+/* One step of the election: a round of votes, or some work on each node. */
+typedef void node_work(election *team, const neurio_frame *frame, uint32_t node);
+typedef struct {
+    election *team;
+    const neurio_frame *frame;
+    void (*cast)(const factor_tile *);
+    node_work *work;
+} election_step;
+
+static void cast_span(const void *context, row_span span) {
+    const election_step *step = context;
+    for (uint32_t first = span.first; first < span.end; first += TILE_ROWS) {
+        const factor_tile tile =
+            tile_of(step->team, step->frame, span.shard, first, tile_rows(first, span.end));
+        step->cast(&tile);
     }
 }
 
+static void work_span(const void *context, row_span span) {
+    const election_step *step = context;
+    for (uint32_t i = span.first; i < span.end; i++)
+        step->work(step->team, step->frame, i);
+}
+
 static void cast_votes(election *team, const neurio_frame *frame,
-                       void (*cast)(const factor_vote *)) {
-    for (uint32_t row = 0; row < frame->factor_count; row++) {
-        const factor_vote vote = vote_of(team, frame, row);
-        cast(&vote);
+                       void (*cast)(const factor_tile *)) {
+    const election_step step = {team, frame, .cast = cast};
+    dinekf_share_out(team->threads, team->shards, frame->factor_count, cast_span, &step);
+}
+
+static void for_each_node(election *team, const neurio_frame *frame, node_work *work) {
+    const election_step step = {team, frame, .work = work};
+    dinekf_share_out(team->threads, team->shards, frame->node_count, work_span, &step);
+}
+
+/* Sums the shards' tallies of a round that fills their first `bytes`, and clears them. */
+static inline node_tally collect(election *team, const neurio_frame *frame, uint32_t node,
+                                 size_t bytes) {
+    node_tally sum = {.terms = {0}};
+    for (uint32_t shard = 0; shard < team->shards; shard++) {
+        real *terms = team->tallies[shard * frame->node_count + node].terms;
+        for (size_t i = 0; i < bytes / sizeof *terms; i++) {
+            sum.terms[i] += terms[i];
+            terms[i] = 0;
+        }
     }
+    return sum;
+}
+
+static void carry_node(election *team, const neurio_frame *frame, uint32_t i) {
+    node_pose *pose = &team->poses[frame->node_slots[i]];
+    dinekf_pose_carry(pose, &frame->nodes[i]);
+    team->ballots[i] = (node_ballot){.prior = pose,
+                                     .rotation = pose->rotation,
+                                     .position = pose->position,
+                                     .posterior = pose_covariance(pose)};
+}
+
+void dinekf_election_open(election *team, const neurio_frame *frame, uint32_t threads) {
+    team->threads = threads;
+    team->shards = dinekf_shard_count(frame->factor_count);
+    memset(team->tallies, 0, (size_t)team->shards * frame->node_count * sizeof *team->tallies);
+    for_each_node(team, frame, carry_node);
+}
+
+void dinekf_election_count_dissent(election *team, const neurio_frame *frame, uint32_t node) {
+    team->ballots[node].dissent = collect(team, frame, node, sizeof(node_dissent)).dissent;
 }
 
 static uint32_t rank_of(const neurio_frame *frame, uint32_t row, int role) {
@@ -63,16 +116,27 @@ static void list_ties(election *team, const neurio_frame *frame) {
     }
 }
 
+static void widen_node(election *team, const neurio_frame *frame, uint32_t i) {
+    dinekf_pose_widen(team->ballots[i].prior, &frame->nodes[i], &team->ballots[i].dissent,
+                      team->told[i]);
+}
+
+static void turn_node(election *team, const neurio_frame *frame, uint32_t i) {
+    const node_tally tally = collect(team, frame, i, sizeof tally.heading);
+    dinekf_count_headings(&team->ballots[i], &tally);
+}
+
+static void place_node(election *team, const neurio_frame *frame, uint32_t i) {
+    const node_tally tally = collect(team, frame, i, sizeof tally.position);
+    dinekf_count_positions(&team->ballots[i], &tally);
+}
+
 void dinekf_election_coarse(election *team, const neurio_frame *frame) {
-    for (uint32_t i = 0; i < frame->node_count; i++)
-        dinekf_pose_widen(team->ballots[i].prior, &frame->nodes[i], &team->ballots[i].dissent,
-                          team->told[i]);
-    cast_votes(team, frame, dinekf_vote_heading);
-    for (uint32_t i = 0; i < frame->node_count; i++)
-        dinekf_count_headings(&team->ballots[i]);
-    cast_votes(team, frame, dinekf_vote_position);
-    for (uint32_t i = 0; i < frame->node_count; i++)
-        dinekf_count_positions(&team->ballots[i]);
+    for_each_node(team, frame, widen_node);
+    cast_votes(team, frame, dinekf_vote_headings);
+    for_each_node(team, frame, turn_node);
+    cast_votes(team, frame, dinekf_vote_positions);
+    for_each_node(team, frame, place_node);
     list_ties(team, frame);
 }
 
@@ -99,18 +163,21 @@ static vec3 shifted(vec3 vector, pose_shift shift) {
     return vec3_add(vector, vec3_add(shift.move, vec3_cross(shift.turn, vector)));
 }
 
+static void shift_node(election *team, const neurio_frame *frame, uint32_t i) {
+    node_ballot *node = &team->ballots[i];
+    const node_tally tally = collect(team, frame, i, sizeof tally.fine);
+    dinekf_count_fine_votes(node, &tally, &frame->nodes[i], team->told[i]);
+    team->legacies[i].shift =
+        about_origin(node->shift.turn, node->shift.move, node->prior->position);
+    vec3_to_floats(vec3_squash(mat3_apply(node->view, node->shift.turn), REAL(0.003)),
+                   node->prior->last_shift);
+    vec3_to_floats(vec3_squash(mat3_apply(node->view, node->shift.move), REAL(0.01)),
+                   node->prior->last_shift + 3);
+}
+
 void dinekf_election_fine(election *team, const neurio_frame *frame) {
     cast_votes(team, frame, dinekf_vote_finely);
-    for (uint32_t i = 0; i < frame->node_count; i++) {
-        node_ballot *node = &team->ballots[i];
-        dinekf_count_fine_votes(node, &frame->nodes[i], team->told[i]);
-        team->legacies[i].shift =
-            about_origin(node->shift.turn, node->shift.move, node->prior->position);
-        vec3_to_floats(vec3_squash(mat3_apply(node->view, node->shift.turn), REAL(0.003)),
-                       node->prior->last_shift);
-        vec3_to_floats(vec3_squash(mat3_apply(node->view, node->shift.move), REAL(0.01)),
-                       node->prior->last_shift + 3);
-    }
+    for_each_node(team, frame, shift_node);
     hand_down(team, frame);
     for (uint32_t i = 0; i < frame->node_count; i++) {
         node_ballot *node = &team->ballots[i];
@@ -149,18 +216,21 @@ static void recentre(election *team, const neurio_frame *frame) {
     }
 }
 
+static void settle_node(election *team, const neurio_frame *frame, uint32_t i) {
+    (void)frame;
+    node_ballot *node = &team->ballots[i];
+    node_pose *pose = node->prior;
+    const vec3 before = pose->velocity;
+    dinekf_pose_settle(pose, node->shift, &node->prior_information, &node->posterior);
+    team->legacies[i].shift =
+        about_origin(node->shift.turn, vec3_sub(pose->velocity, before), before);
+    pose->rotation = node->rotation;
+    pose->position = node->position;
+    pose->velocity = before;
+}
+
 void dinekf_election_close(election *team, const neurio_frame *frame) {
-    for (uint32_t i = 0; i < frame->node_count; i++) {
-        node_ballot *node = &team->ballots[i];
-        node_pose *pose = node->prior;
-        const vec3 before = pose->velocity;
-        dinekf_pose_settle(pose, node->shift, &node->prior_information, &node->posterior);
-        team->legacies[i].shift =
-            about_origin(node->shift.turn, vec3_sub(pose->velocity, before), before);
-        pose->rotation = node->rotation;
-        pose->position = node->position;
-        pose->velocity = before;
-    }
+    for_each_node(team, frame, settle_node);
     hand_down(team, frame);
     for (uint32_t i = 0; i < frame->node_count; i++) {
         node_pose *pose = team->ballots[i].prior;

@@ -2,7 +2,8 @@
 #ifndef DINEKF_NEURIO_ELECTION_H
 #define DINEKF_NEURIO_ELECTION_H
 
-#include "neurio/arena.h"
+#include "linalg/arena.h"
+#include "neurio/crew.h"
 #include "neurio/votes.h"
 
 typedef struct {
@@ -14,8 +15,10 @@ typedef struct {
 typedef struct {
     node_pose *poses; /* by robot slot; the rest is by row of the frame */
     node_ballot *ballots;
-    float (*said)[FACTOR_OUTPUTS];
+    factor_verdict *verdicts;
     float (*told)[NODE_OUTPUTS];
+    node_tally *tallies; /* by shard, then row; zero between the rounds */
+    uint32_t shards, threads;
 
     /* The factors that lead away from the reference, listed by the rank of their far end. */
     uint32_t *first_tie, *next_tie;
@@ -23,16 +26,23 @@ typedef struct {
     node_legacy *legacies;
 } election;
 
-static inline factor_vote vote_of(const election *team, const neurio_frame *frame, uint32_t row) {
-    return (factor_vote){&frame->factors[row], team->said[row],
-                         &team->ballots[frame->ends[row][OBSERVER]],
-                         &team->ballots[frame->ends[row][OBSERVED]]};
+static inline factor_tile tile_of(const election *team, const neurio_frame *frame, uint32_t shard,
+                                  uint32_t first, int rows) {
+    return (factor_tile){frame->factors + first,
+                         team->verdicts + first,
+                         (tile_ends)frame->ends + first,
+                         rows,
+                         team->ballots,
+                         team->tallies + shard * frame->node_count};
 }
 
 void dinekf_election_lay_out(election *team, arena *memory, uint32_t robots, uint32_t links);
 
 /* Carries every remembered pose to the frame's time. */
-void dinekf_election_open(election *team, const neurio_frame *frame);
+void dinekf_election_open(election *team, const neurio_frame *frame, uint32_t threads);
+
+/* After a layer's factors have voted their dissent. */
+void dinekf_election_count_dissent(election *team, const neurio_frame *frame, uint32_t node);
 
 /* After the first layer: adds noise, and places the nodes that are new or lost. */
 void dinekf_election_coarse(election *team, const neurio_frame *frame);

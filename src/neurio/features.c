@@ -116,6 +116,7 @@ static void advance_links(neurio_graph *graph) {
         if (!graph->link_slots.entries[slot].used)
             continue;
         graph_link *link = &graph->links[slot];
+        link->pruned = false;
         const real bearing_age = take_measurement(graph, link, BEARING);
         const real range_age = take_measurement(graph, link, RANGE);
         if (real_min(bearing_age, range_age) > LINK_LIFETIME) {
@@ -295,10 +296,9 @@ static void write_factors(neurio_frame *frame, neurio_graph *graph) {
         graph_link *link = &graph->links[slot];
         graph_robot *observer = &graph->robots[link->ends[OBSERVER]];
         graph_robot *observed = &graph->robots[link->ends[OBSERVED]];
-        const bool sees = link->newest[BEARING].state == TAKEN_NOW;
         link->has_memory &= !observer->fresh && !observed->fresh;
         if (!observer->member || !observed->member ||
-            !(sees || link->newest[RANGE].state == TAKEN_NOW))
+            !link_has_news(link) || link->pruned)
             continue;
         const uint32_t row = frame->factor_count++;
         write_factor(&frame->factors[row], graph, link,
@@ -311,7 +311,7 @@ static void write_factors(neurio_frame *frame, neurio_graph *graph) {
 }
 
 dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int64_t time_ns,
-                                   uint32_t reference) {
+uint32_t reference, uint32_t max_neighbours) {
     const uint32_t reference_slot = dinekf_slots_find(&graph->robot_slots, reference);
     if (reference_slot == NO_SLOT)
         return DINEKF_UNKNOWN_ID;
@@ -338,6 +338,10 @@ dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int
     advance_links(graph);
     rank_robots(graph, reference_slot);
     finish_nodes(frame, graph, interval);
+    /* The reference keeps all its links, because its errors are in every result. */
+    for (uint32_t i = 0; max_neighbours > 0 && i < frame->node_count; i++)
+        if (i != frame->reference_node)
+            dinekf_graph_prune(graph, frame->node_slots[i], max_neighbours);
     write_factors(frame, graph);
     return DINEKF_OK;
 }

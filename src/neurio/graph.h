@@ -39,8 +39,12 @@ typedef struct {
     int64_t taken_ns[MEASUREMENT_KINDS];
     uint32_t ends[ROLES], next_end[ROLES];
     uint32_t opposite;
-    bool has_memory;
+    bool has_memory, pruned;
 } graph_link;
+
+static inline bool link_has_news(const graph_link *link) {
+    return link->newest[BEARING].state == TAKEN_NOW || link->newest[RANGE].state == TAKEN_NOW;
+}
 
 typedef struct {
     slot_map robot_slots, link_slots;
@@ -60,9 +64,12 @@ dinekf_status dinekf_graph_add_measurement(neurio_graph *graph, int kind, int64_
 void dinekf_graph_remove_link(neurio_graph *graph, uint32_t slot);
 void dinekf_graph_remove_robot(neurio_graph *graph, uint32_t slot);
 
+/* In pruning.c: marks all but the best `most` of the links that a robot observes. */
+void dinekf_graph_prune(neurio_graph *graph, uint32_t observer, uint32_t most);
+
 /* In features.c: takes what is stamped up to `time_ns`, and fills the frame. */
 void dinekf_frame_lay_out(neurio_frame *frame, arena *memory, uint32_t robots, uint32_t links);
 dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int64_t time_ns,
-                                   uint32_t reference);
+                                   uint32_t reference, uint32_t max_neighbours);
 
 #endif

@@ -76,33 +76,36 @@ static bool is_sound(const neurio_estimate *estimate) {
 }
 
 bool dinekf_network_read_out(neurio_network *network, const dinekf_neurio_weights *weights,
-                             const neurio_frame *frame) {
+                             const neurio_frame *frame, const layer_kernels *kernels) {
     tile_scratch *scratch = network->scratch;
     const node_ballot *ballots = network->team.ballots;
     const node_pose *reference = ballots[frame->reference_node].prior;
     float from_reference[HEAD_WIDTH];
-    dinekf_normalise(network->node_tokens[frame->reference_node], NODE_WIDTH, scratch->normal);
-    dinekf_linear(&weights->head_reference, 1, scratch->normal, from_reference);
+    kernels->normalise(network->node_tokens[frame->reference_node], 1, NODE_WIDTH, scratch->normal,
+                       NODE_WIDTH);
+    kernels->linear(&weights->head_reference, 1, scratch->normal, from_reference);
 
     bool sound = true;
     for (uint32_t first = 0; first < frame->node_count; first += TILE_ROWS) {
         const int rows = tile_rows(first, frame->node_count);
+        kernels->normalise(network->node_tokens[first], rows, NODE_WIDTH, scratch->input,
+                           weights->head_own.inputs);
         for (int row = 0; row < rows; row++) {
             const uint32_t i = first + (uint32_t)row;
             float *input = scratch->input + row * weights->head_own.inputs;
-            dinekf_normalise(network->node_tokens[i], NODE_WIDTH, input);
             write_features(&network->estimates[i], ballots[i].prior, reference, &frame->nodes[i],
                            input + NODE_WIDTH);
         }
-        dinekf_linear(&weights->head_own, rows, scratch->input, scratch->hidden);
+        kernels->linear(&weights->head_own, rows, scratch->input, scratch->hidden);
         for (int row = 0; row < rows; row++)
-            dinekf_add_floats(scratch->hidden + row * HEAD_WIDTH, from_reference, HEAD_WIDTH);
-        dinekf_gelu(scratch->hidden, rows * HEAD_WIDTH);
-        dinekf_linear(&weights->head_read, rows, scratch->hidden, scratch->normal);
+            for (int i = 0; i < HEAD_WIDTH; i++)
+                scratch->hidden[row * HEAD_WIDTH + i] += from_reference[i];
+        kernels->gelu(scratch->hidden, rows * HEAD_WIDTH);
+        kernels->read_out(&weights->head_read, rows, scratch->hidden, scratch->outputs[0]);
         for (int row = 0; row < rows; row++) {
             const uint32_t i = first + (uint32_t)row;
             correct(&network->estimates[i], ballots[i].prior, reference, &frame->nodes[i],
-                    scratch->normal + row * HEAD_OUTPUTS);
+                    scratch->outputs[row]);
             sound &= is_sound(&network->estimates[i]);
         }
     }

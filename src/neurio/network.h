@@ -18,12 +18,12 @@ typedef struct {
 
     /* By row of the frame. */
     float (*node_tokens)[NODE_WIDTH], (*factor_tokens)[FACTOR_WIDTH];
-    float (*roles)[2][ROLES][FACTOR_WIDTH]; /* inputs to the factors, then queries */
-    attention_sum (*attention)[ROLES];
+    node_offer *offers;
+    attention_sum *attention; /* by shard, then row */
     neurio_estimate *estimates;
 
     election team;
-    tile_scratch *scratch;
+    tile_scratch *scratch; /* by shard */
 } neurio_network;
 
 void dinekf_network_lay_out(neurio_network *network, arena *memory, uint32_t robots,
@@ -31,15 +31,10 @@ void dinekf_network_lay_out(neurio_network *network, arena *memory, uint32_t rob
 
 /* False if an estimate is not finite. The team must then start afresh. */
 bool dinekf_network_run(neurio_network *network, const dinekf_neurio_weights *weights,
-                        const neurio_frame *frame);
+                        const neurio_frame *frame, const layer_kernels *kernels, uint32_t threads);
 
 /* In head.c: corrects the voted poses, and gives their variances. */
 bool dinekf_network_read_out(neurio_network *network, const dinekf_neurio_weights *weights,
-                             const neurio_frame *frame);
-
-/* The rows in the tile that starts at `first`. */
-static inline int tile_rows(uint32_t first, uint32_t count) {
-    return count - first < TILE_ROWS ? (int)(count - first) : TILE_ROWS;
-}
+                             const neurio_frame *frame, const layer_kernels *kernels);
 
 #endif

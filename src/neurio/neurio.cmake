@@ -9,21 +9,51 @@ target_sources(dinekf_objects PRIVATE
   ${PROJECT_BINARY_DIR}/default_weights.c
   src/api/neurio.c
   src/api/neurio_weights.c
-  src/linalg/blas.c
+  src/neurio/crew.c
   src/neurio/election.c
   src/neurio/features.c
   src/neurio/graph.c
   src/neurio/gravity.c
   src/neurio/head.c
   src/neurio/imu_track.c
-  src/neurio/layers.c
+  src/neurio/kernels/choose.c
   src/neurio/network.c
   src/neurio/poses.c
+  src/neurio/pruning.c
   src/neurio/safetensors.c
   src/neurio/slots.c
   src/neurio/votes.c)
-# Lets the compiler vectorise the activations, which clamp their arguments.
-set_source_files_properties(src/neurio/layers.c PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+# Lets the compiler vectorise code that clamps its arguments.
+set_source_files_properties(src/neurio/kernels/layers.c src/neurio/votes.c
+  PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+
+# The layers, once for each instruction set.
+function(dinekf_kernels name)
+  set(target dinekf_kernels_${name})
+  add_library(${target} OBJECT src/neurio/kernels/layers.c)
+  target_include_directories(${target} PRIVATE include src)
+  target_compile_definitions(${target} PRIVATE KERNELS=${target})
+  target_compile_options(${target} PRIVATE -ffp-contract=fast ${ARGN})
+  set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_sources(dinekf PRIVATE $<TARGET_OBJECTS:${target}>)
+  target_sources(dinekf_static PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+dinekf_kernels(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(avx512 -mfma -mavx512f -mavx512vl -mavx512dq -mavx512bw -mprefer-vector-width=512)
+  dinekf_kernels(avx2 -mfma -mavx2)
+  dinekf_kernels(avx512 ${avx512})
+  dinekf_kernels(bfloat16 ${avx512} -mavx512bf16)
+  target_compile_definitions(dinekf_objects PRIVATE DINEKF_X86_KERNELS)
+endif()
+
+if(DINEKF_THREADS)
+  find_package(OpenMP REQUIRED COMPONENTS C)
+  set_source_files_properties(src/neurio/crew.c PROPERTIES COMPILE_FLAGS ${OpenMP_C_FLAGS})
+  target_link_libraries(dinekf PRIVATE ${OpenMP_C_FLAGS})
+  target_link_libraries(dinekf_static PRIVATE ${OpenMP_C_FLAGS})
+endif()
 dinekf_requires(jansson)
 
 if(TARGET dinekf_support)

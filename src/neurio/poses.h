@@ -33,9 +33,11 @@ typedef struct {
     real against[DISSENT_KINDS], votes[DISSENT_KINDS];
 } node_dissent;
 
+enum { LARGEST_LOG_GAIN = 10 };
+
 /* The gain that a layer's output stands for. */
 static inline real gain_of(float output) {
-    return real_exp(real_clamp(2 * (real)output, -10, 10));
+    return real_exp(real_clamp(2 * (real)output, -LARGEST_LOG_GAIN, LARGEST_LOG_GAIN));
 }
 
 static inline real logistic(real x) {

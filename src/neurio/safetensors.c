@@ -75,7 +75,7 @@ static bool has_shape(json_t *shape, int rows, int columns) {
 }
 
 bool dinekf_safetensors_take(safetensors *file, const char *name, int rows, int columns,
-                             float *out) {
+                             size_t panel, float *out) {
     json_t *entry = json_object_get(file->header, name), *shape = NULL;
     const char *type = "";
     json_int_t begin = 0, end = 0;
@@ -102,7 +102,8 @@ bool dinekf_safetensors_take(safetensors *file, const char *name, int rows, int 
     const unsigned char *bytes = file->data + begin;
     for (size_t row = 0; row < height; row++)
         for (size_t column = 0; column < length; column++, bytes += width) {
-            const float value = out[column * height + row] = decode(bytes, width);
+            const float value = out[(row / panel * length + column) * panel + row % panel] =
+                decode(bytes, width);
             if (!isfinite(value))
                 return dinekf_safetensors_fail(file, "tensor %s holds NaN or infinity", name);
         }

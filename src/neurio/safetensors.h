@@ -24,9 +24,10 @@ void dinekf_safetensors_close(safetensors *file);
 /* The empty string if the file has no such key. */
 const char *dinekf_safetensors_metadata(const safetensors *file, const char *key);
 
-/* Copies out the transpose of a finite F32 or F16 matrix; `columns` is 0 for a vector. */
+/* Copies out a finite F32 or F16 matrix, with each `panel` rows transposed. `columns` is 0 for a
+ * vector. */
 bool dinekf_safetensors_take(safetensors *file, const char *name, int rows, int columns,
-                             float *out);
+                             size_t panel, float *out);
 
 /* Fails if a tensor was never taken. */
 bool dinekf_safetensors_all_taken(safetensors *file);

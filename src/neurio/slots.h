@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "neurio/arena.h"
+#include "linalg/arena.h"
 
 #define NO_SLOT UINT32_MAX
 

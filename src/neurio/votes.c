@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#include "linalg/dispatch.h"
+#include "neurio/kernels/elementary.h"
+
 #define BEARING_SIGMA REAL(0.02) /* rad; the network scales these */
 #define RANGE_SIGMA REAL(0.07)   /* m */
 #define GRAVITY_SIGMA REAL(0.4)  /* rad; wide, because the filter's error lasts for many frames */
@@ -14,6 +17,23 @@
 #define GUESSED_RANGE REAL(2) /* m, and also its sigma */
 /* In m. Without it, close bearings drown the ranges, which alone hold the team's scale. */
 #define LEAST_PLACE_SIGMA REAL(0.04)
+
+/* One factor of a tile. */
+typedef struct {
+    const factor_input *input;
+    const factor_verdict *verdict;
+    const node_ballot *observer, *observed;
+    node_tally *tallies[ROLES];
+} factor_vote;
+
+static factor_vote vote_of(const factor_tile *tile, int row) {
+    const uint32_t observer = tile->ends[row][OBSERVER], observed = tile->ends[row][OBSERVED];
+    return (factor_vote){&tile->inputs[row],
+                         &tile->verdicts[row],
+                         &tile->nodes[observer],
+                         &tile->nodes[observed],
+                         {&tile->tallies[observer], &tile->tallies[observed]}};
+}
 
 /* A factor's measurements against the poses, in the team's frame. */
 typedef struct {
@@ -60,41 +80,83 @@ static doubts doubts_of(const residuals *found, const node_ballot *node) {
 }
 
 static real trust_in(const factor_vote *factor, int kind) {
-    return logistic(2 * (real)factor->said[SAID_TRUST + kind] + TRUST_PRIOR);
+    return (real)factor->verdict->trust[kind];
 }
 
 static vec3 sight_back(const factor_vote *factor) {
     return mat3_apply(factor->observed->rotation, vec3_from_floats(factor->input->opposite));
 }
 
-void dinekf_residual_features(const factor_vote *factor, float features[RESIDUAL_FEATURES]) {
+/* A tile's raw residuals, one array for each, so that their features take whole vectors. */
+typedef struct {
+    float turn[3][TILE_ROWS], miss[TILE_ROWS], climb[TILE_ROWS], mismatch[TILE_ROWS];
+    float stretch[TILE_ROWS], recent_stretch[TILE_ROWS], arm[TILE_ROWS];
+    float angle_doubt[TILE_ROWS], range_doubt[TILE_ROWS];
+} raw_residuals;
+
+static void write_raw_residuals(const factor_vote *factor, int row, raw_residuals *raw) {
     const factor_input *input = factor->input;
     const residuals found = residuals_of(factor);
     const doubts own = doubts_of(&found, factor->observer);
     const doubts other = doubts_of(&found, factor->observed);
-    const real angle_doubt = own.place + own.attitude + other.place;
-    const real range_doubt = own.along + other.along;
-    const real bearing_variance = square(BEARING_SIGMA), range_variance = square(RANGE_SIGMA);
     const vec3 mismatch = vec3_add(found.sight, sight_back(factor));
-    const vec3 turn = vec3_squash(mat3_apply(factor->observer->view, found.turn), REAL(0.03));
-    const real values[RESIDUAL_FEATURES] = {
-        turn.x,
-        turn.y,
-        turn.z,
-        log_one_plus(found.miss / bearing_variance) / 3,
-        log_one_plus(found.miss / (bearing_variance + angle_doubt)) / 3,
-        squash(real_abs(found.sight.z - found.line.z) / REAL(0.05)) * (real)*input->has_bearing,
-        log_one_plus(vec3_dot(mismatch, mismatch) / bearing_variance) / 3 *
-            (real)*input->has_opposite,
-        squash(found.stretch / REAL(0.1)),
-        3 * squash(log_one_plus(square(found.stretch) / range_variance) / 6),
-        3 * squash(log_one_plus(square(found.stretch) / (range_variance + range_doubt)) / 6),
-        squash(((real)*input->recent_range - found.distance) / REAL(0.2)) *
-            (real)*input->has_recent_range,
-        real_log(real_min(found.arm, 30) / 3) / 2,
-        squash(log_one_plus(angle_doubt / bearing_variance) / 2),
-        squash(log_one_plus(range_doubt / range_variance) / 2)};
-    reals_to_floats(values, RESIDUAL_FEATURES, features);
+    const vec3 turn = mat3_apply(factor->observer->view, found.turn);
+    raw->turn[0][row] = (float)turn.x;
+    raw->turn[1][row] = (float)turn.y;
+    raw->turn[2][row] = (float)turn.z;
+    raw->miss[row] = (float)found.miss;
+    raw->climb[row] = (float)real_abs(found.sight.z - found.line.z) * *input->has_bearing;
+    raw->mismatch[row] = (float)vec3_dot(mismatch, mismatch) * *input->has_opposite;
+    raw->stretch[row] = (float)found.stretch;
+    raw->recent_stretch[row] =
+        (*input->recent_range - (float)found.distance) * *input->has_recent_range;
+    raw->arm[row] = (float)real_min(found.arm, 30);
+    raw->angle_doubt[row] = (float)(own.place + own.attitude + other.place);
+    raw->range_doubt[row] = (float)(own.along + other.along);
+}
+
+/* squash(x / unit) */
+static float squashed(float x, float unit) {
+    return x / (unit + fabsf(x));
+}
+
+PER_CPU static void residual_features(const factor_tile *tile, float *features, int stride,
+                                      tile_misfits *misfits) {
+    const float bearing_variance = (float)square(BEARING_SIGMA);
+    const float range_variance = (float)square(RANGE_SIGMA);
+    raw_residuals raw;
+    float columns[RESIDUAL_FEATURES][TILE_ROWS];
+    for (int row = 0; row < tile->rows; row++) {
+        const factor_vote factor = vote_of(tile, row);
+        write_raw_residuals(&factor, row, &raw);
+    }
+    for (int row = 0; row < tile->rows; row++) {
+        const float miss = raw.miss[row], stretch = raw.stretch[row] * raw.stretch[row];
+        const float angle_doubt = raw.angle_doubt[row], range_doubt = raw.range_doubt[row];
+        for (int axis = 0; axis < 3; axis++)
+            columns[axis][row] = squashed(raw.turn[axis][row], 0.03F);
+        columns[3][row] = plain_log(1 + miss / bearing_variance) / 3;
+        columns[4][row] = plain_log(1 + miss / (bearing_variance + angle_doubt)) / 3;
+        columns[5][row] = squashed(raw.climb[row], 0.05F);
+        columns[6][row] = plain_log(1 + raw.mismatch[row] / bearing_variance) / 3;
+        columns[7][row] = squashed(raw.stretch[row], 0.1F);
+        columns[8][row] = 3 * squashed(plain_log(1 + stretch / range_variance), 6);
+        columns[9][row] = 3 * squashed(plain_log(1 + stretch / (range_variance + range_doubt)), 6);
+        columns[10][row] = squashed(raw.recent_stretch[row], 0.2F);
+        columns[11][row] = plain_log(raw.arm[row] / 3) / 2;
+        columns[12][row] = squashed(plain_log(1 + angle_doubt / bearing_variance), 2);
+        columns[13][row] = squashed(plain_log(1 + range_doubt / range_variance), 2);
+        misfits->shares[row][BEARING] = squashed(miss, 0.02F);
+        misfits->shares[row][RANGE] = squashed(stretch, 0.1F);
+    }
+    for (int row = 0; row < tile->rows; row++, features += stride)
+        for (int i = 0; i < RESIDUAL_FEATURES; i++)
+            features[i] = columns[i][row];
+}
+
+void dinekf_residual_features(const factor_tile *tile, float *features, int stride,
+                              tile_misfits *misfits) {
+    residual_features(tile, features, stride, misfits);
 }
 
 void dinekf_pose_features(const node_ballot *node, const node_input *input,
@@ -114,21 +176,45 @@ void dinekf_pose_features(const node_ballot *node, const node_input *input,
     }
 }
 
-void dinekf_vote_dissent(const factor_vote *factor) {
-    const factor_input *input = factor->input;
-    const residuals found = residuals_of(factor);
-    const real stretch = square(found.stretch);
-    const real by_bearing = trust_in(factor, BEARING) * found.miss / (found.miss + REAL(0.02));
-    const real by_range = trust_in(factor, RANGE) * stretch / (stretch + REAL(0.1));
-    for (int role = 0; role < ROLES; role++) {
-        node_dissent *dissent = &(role == OBSERVER ? factor->observer : factor->observed)->dissent;
-        const int bearings = role == OBSERVER ? OWN_BEARINGS : SEEN_BEARINGS;
-        const real heed = (real)input->heed[role];
-        dissent->against[bearings] += heed * by_bearing;
-        dissent->votes[bearings] += heed * (real)*input->has_bearing;
-        dissent->against[RANGES] += heed * by_range;
-        dissent->votes[RANGES] += heed * (real)*input->has_range;
+static void record_verdicts(const factor_tile *tile, const float *said) {
+    float powers[TILE_ROWS * FACTOR_OUTPUTS], *power = powers;
+    for (int row = 0; row < tile->rows; row++, said += PANEL)
+        for (int i = 0; i < FACTOR_OUTPUTS; i++)
+            *power++ = i < SAID_PRECISION ? -2 * said[i] - (float)TRUST_PRIOR
+                                          : clamped(2 * said[i], LARGEST_LOG_GAIN);
+    for (float *exponent = powers; exponent < power; exponent++)
+        *exponent = plain_exp(*exponent);
+    power = powers;
+    for (int row = 0; row < tile->rows; row++, power += FACTOR_OUTPUTS) {
+        factor_verdict *verdict = &tile->verdicts[row];
+        for (int kind = 0; kind < MEASUREMENT_KINDS; kind++)
+            verdict->trust[kind] = 1 / (1 + power[SAID_TRUST + kind]);
+        memcpy(verdict->gain, power + SAID_PRECISION, sizeof verdict->gain);
     }
+}
+
+PER_CPU static void vote_dissent(const factor_tile *tile, const float *said,
+                                 const tile_misfits *misfits) {
+    record_verdicts(tile, said);
+    for (int row = 0; row < tile->rows; row++) {
+        const factor_vote factor = vote_of(tile, row);
+        const factor_input *input = factor.input;
+        const real by_bearing = trust_in(&factor, BEARING) * (real)misfits->shares[row][BEARING];
+        const real by_range = trust_in(&factor, RANGE) * (real)misfits->shares[row][RANGE];
+        for (int role = 0; role < ROLES; role++) {
+            node_dissent *dissent = &factor.tallies[role]->dissent;
+            const int bearings = role == OBSERVER ? OWN_BEARINGS : SEEN_BEARINGS;
+            const real heed = (real)input->heed[role];
+            dissent->against[bearings] += heed * by_bearing;
+            dissent->votes[bearings] += heed * (real)*input->has_bearing;
+            dissent->against[RANGES] += heed * by_range;
+            dissent->votes[RANGES] += heed * (real)*input->has_range;
+        }
+    }
+}
+
+void dinekf_vote_dissent(const factor_tile *tile, const float *said, const tile_misfits *misfits) {
+    vote_dissent(tile, said, misfits);
 }
 
 static real heading_variance(const node_ballot *node) {
@@ -137,15 +223,14 @@ static real heading_variance(const node_ballot *node) {
 
 static void add_heading_vote(const factor_vote *factor, int role, vec3 sight, vec3 target,
                              real borrowed) {
-    node_ballot *node = role == OBSERVER ? factor->observer : factor->observed;
     const real weight = trust_in(factor, BEARING) * (real)factor->input->heed[role] /
                         square(COARSE_HEADING_VARIANCE + borrowed);
-    node->heading_cosine += weight * (sight.x * target.x + sight.y * target.y);
-    node->heading_sine += weight * vec3_cross(sight, target).z;
+    factor->tallies[role]->heading.cosine += weight * (sight.x * target.x + sight.y * target.y);
+    factor->tallies[role]->heading.sine += weight * vec3_cross(sight, target).z;
 }
 
 /* Two opposite bearings give either heading from the other, without the positions. */
-void dinekf_vote_heading(const factor_vote *factor) {
+static void vote_heading(const factor_vote *factor) {
     const residuals found = residuals_of(factor);
     if (*factor->input->has_opposite != 0) {
         const vec3 target = vec3_scale(sight_back(factor), -1);
@@ -159,9 +244,9 @@ void dinekf_vote_heading(const factor_vote *factor) {
 }
 
 /* Coarse weights fall with the variance squared, so that a sure memory stays where it is. */
-void dinekf_count_headings(node_ballot *node) {
+void dinekf_count_headings(node_ballot *node, const node_tally *tally) {
     const real doubt = square(heading_variance(node));
-    const real cosine = 1 + doubt * node->heading_cosine, sine = doubt * node->heading_sine;
+    const real cosine = 1 + doubt * tally->heading.cosine, sine = doubt * tally->heading.sine;
     const real scale = 1 / real_sqrt(square(cosine) + square(sine) + REAL(1e-30));
     const mat3 turn = {
         {{cosine * scale, -sine * scale, 0}, {sine * scale, cosine * scale, 0}, {0, 0, 1}}};
@@ -169,7 +254,7 @@ void dinekf_count_headings(node_ballot *node) {
     node->rotation = node->prior->rotation;
 }
 
-void dinekf_vote_position(const factor_vote *factor) {
+static void vote_position(const factor_vote *factor) {
     const factor_input *input = factor->input;
     if (*input->has_bearing == 0)
         return;
@@ -183,20 +268,20 @@ void dinekf_vote_position(const factor_vote *factor) {
                           square(length) * heading_variance(factor->observer) +
                           (guessed ? square(GUESSED_RANGE) : 0);
     const real trust = trust_in(factor, BEARING) * (ranged ? trust_in(factor, RANGE) : 1);
-    node_ballot *const ends[ROLES] = {factor->observer, factor->observed};
+    const node_ballot *const ends[ROLES] = {factor->observer, factor->observed};
     for (int role = 0; role < ROLES; role++) {
         const real weight = trust * (real)input->heed[role] /
                             square(variance + block_spread(ends[1 - role]->prior, MOVE));
-        ends[role]->move =
-            vec3_add_scaled(ends[role]->move, gap, role == OBSERVER ? -weight : weight);
-        ends[role]->move_weight += weight;
+        factor->tallies[role]->position.move = vec3_add_scaled(
+            factor->tallies[role]->position.move, gap, role == OBSERVER ? -weight : weight);
+        factor->tallies[role]->position.weight += weight;
     }
 }
 
-void dinekf_count_positions(node_ballot *node) {
+void dinekf_count_positions(node_ballot *node, const node_tally *tally) {
     const real memory_weight = 1 / square(block_spread(node->prior, MOVE));
-    node->prior->position = node->position =
-        vec3_add_scaled(node->position, node->move, 1 / (node->move_weight + memory_weight));
+    node->prior->position = node->position = vec3_add_scaled(
+        node->position, tally->position.move, 1 / (tally->position.weight + memory_weight));
     node->posterior = pose_covariance(node->prior);
     node->prior_information = dinekf_pose_matrix_inverse(&node->posterior);
 }
@@ -208,15 +293,15 @@ static void fine_weights(const factor_vote *factor, int kind, real measured,
     const real trust =
         trust_in(factor, kind) * (real)(kind == BEARING ? *input->has_bearing : *input->has_range);
     for (int role = 0; role < ROLES; role++) {
-        const real precision = trust * gain_of(factor->said[SAID_PRECISION + ROLES * kind + role]);
+        const real precision = trust * (real)factor->verdict->gain[kind][role];
         weights[role] =
             (real)input->heed[role] * precision / (measured + precision * borrowed[role]);
     }
 }
 
 /* Each end is told how to turn and move, were the other end to stay. */
-void dinekf_vote_finely(const factor_vote *factor) {
-    node_ballot *const ends[ROLES] = {factor->observer, factor->observed};
+static void vote_finely(const factor_vote *factor) {
+    const node_ballot *const ends[ROLES] = {factor->observer, factor->observed};
     const residuals found = residuals_of(factor);
     const doubts own = doubts_of(&found, ends[OBSERVER]), other = doubts_of(&found, ends[OBSERVED]);
     const real slack = square(LEAST_PLACE_SIGMA / found.arm);
@@ -230,28 +315,31 @@ void dinekf_vote_finely(const factor_vote *factor) {
     const mat3 across = mat3_add_scaled(mat3_diagonal(1), along, -1);
     const vec3 sideways = vec3_scale(vec3_cross(found.line, found.turn), 1 / found.arm);
     for (int role = 0; role < ROLES; role++) {
-        node_ballot *node = ends[role];
+        node_tally *tally = factor->tallies[role];
         const vec3 push = vec3_add_scaled(vec3_scale(sideways, bearing[role]), found.line,
                                           range[role] * found.stretch);
-        node->pull.move = vec3_add_scaled(node->pull.move, push, role == OBSERVER ? -1 : 1);
-        node->information.move =
-            mat3_add_scaled(mat3_add_scaled(node->information.move, along, range[role]), across,
-                            bearing[role] / square(found.arm));
+        tally->fine.pull.move =
+            vec3_add_scaled(tally->fine.pull.move, push, role == OBSERVER ? -1 : 1);
+        tally->fine.information.move =
+            mat3_add_scaled(mat3_add_scaled(tally->fine.information.move, along, range[role]),
+                            across, bearing[role] / square(found.arm));
     }
-    node_ballot *node = ends[OBSERVER];
-    node->pull.turn = vec3_add_scaled(node->pull.turn, found.turn, bearing[OBSERVER]);
-    node->information.turn = mat3_add_scaled(node->information.turn, across, bearing[OBSERVER]);
-    node->information.coupling = mat3_add_scaled(node->information.coupling, mat3_skew(found.line),
-                                                 bearing[OBSERVER] / found.arm);
+    node_tally *tally = factor->tallies[OBSERVER];
+    tally->fine.pull.turn = vec3_add_scaled(tally->fine.pull.turn, found.turn, bearing[OBSERVER]);
+    tally->fine.information.turn =
+        mat3_add_scaled(tally->fine.information.turn, across, bearing[OBSERVER]);
+    tally->fine.information.coupling = mat3_add_scaled(
+        tally->fine.information.coupling, mat3_skew(found.line), bearing[OBSERVER] / found.arm);
 }
 
-void dinekf_count_fine_votes(node_ballot *node, const node_input *input,
+void dinekf_count_fine_votes(node_ballot *node, const node_tally *tally, const node_input *input,
                              const float told[NODE_OUTPUTS]) {
     const real level = gain_of(told[TOLD_GRAVITY]) / square(GRAVITY_SIGMA);
-    pose_matrix *votes = &node->information;
+    pose_matrix with_gravity = tally->fine.information, *votes = &with_gravity;
     votes->turn.row[0].x += level;
     votes->turn.row[1].y += level;
-    const vec3 turn = vec3_add_scaled(node->pull.turn, tilt_residual(node->rotation, input), level);
+    const vec3 turn =
+        vec3_add_scaled(tally->fine.pull.turn, tilt_residual(node->rotation, input), level);
 
     const pose_matrix *prior = &node->prior_information;
     node->posterior = dinekf_pose_matrix_inverse(&(pose_matrix){
@@ -261,10 +349,23 @@ void dinekf_count_fine_votes(node_ballot *node, const node_input *input,
     const pose_shift taken = dinekf_pose_matrix_apply(votes, node->shift);
     const pose_shift wanted = dinekf_pose_matrix_apply(
         &node->posterior,
-        (pose_shift){vec3_add(turn, taken.turn), vec3_add(node->pull.move, taken.move)});
+        (pose_shift){vec3_add(turn, taken.turn), vec3_add(tally->fine.pull.move, taken.move)});
     const real share = logistic((real)told[TOLD_STEP] + STEP_PRIOR);
     node->shift = (pose_shift){vec3_lerp(node->shift.turn, wanted.turn, share),
                                vec3_lerp(node->shift.move, wanted.move, share)};
-    node->information = (pose_matrix){0};
-    node->pull = (pose_shift){0};
 }
+
+#define DEFINE_ROUND(name, vote)                                                                   \
+    PER_CPU static void vote##_of_tile(const factor_tile *tile) {                                  \
+        for (int row = 0; row < tile->rows; row++) {                                               \
+            const factor_vote factor = vote_of(tile, row);                                         \
+            vote(&factor);                                                                         \
+        }                                                                                          \
+    }                                                                                              \
+    void name(const factor_tile *tile) {                                                           \
+        vote##_of_tile(tile);                                                                      \
+    }
+
+DEFINE_ROUND(dinekf_vote_headings, vote_heading)
+DEFINE_ROUND(dinekf_vote_positions, vote_position)
+DEFINE_ROUND(dinekf_vote_finely, vote_finely)

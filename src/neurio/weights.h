@@ -7,6 +7,7 @@
 
 enum { LAYERS = 2, HEADS = 4 };
 enum { IMU_WIDTH = 32, NODE_WIDTH = 128, FACTOR_WIDTH = 64, HEAD_WIDTH = 64 };
+enum { HEAD_SLICE = FACTOR_WIDTH / HEADS };
 enum { RESIDUAL_FEATURES = 14, POSE_FEATURES = 20, HEAD_FEATURES = 4 };
 
 /* What a layer says about each factor. All but the trusts are halves of logarithms of gains. */
@@ -27,10 +28,18 @@ enum {
 
 enum { HEAD_ROTATION = 0, HEAD_TRANSLATION = 6, HEAD_VARIANCES = 9, HEAD_OUTPUTS = 11 };
 
+/* Weights are packed in panels of this many outputs, and the last is padded with zeros. */
+enum { PANEL = 16 };
+
+static inline int padded(int outputs) {
+    return (outputs + PANEL - 1) / PANEL * PANEL;
+}
+
 typedef struct {
-    const float *weight; /* inputs x outputs: the transpose of the file's */
+    const float *weight;        /* by panel, input and output */
+    const float *paired_weight; /* the same, with two inputs' bfloat16 weights in each word */
     const float *bias;
-    int inputs, outputs;
+    int inputs, outputs; /* `inputs` is even */
 } linear_weights;
 
 typedef struct {
@@ -57,7 +66,6 @@ struct dinekf_neurio_weights {
     encoder_weights node_encoder, factor_encoder;
     layer_weights layers[LAYERS];
     linear_weights head_own, head_reference, head_read;
-    float values[];
 };
 
 /* models/neurio.safetensors, turned into an array by the build. */

@@ -1,6 +1,6 @@
 /* Cuts arrays from one block of memory. With no block, it only adds up their size. */
-#ifndef DINEKF_NEURIO_ARENA_H
-#define DINEKF_NEURIO_ARENA_H
+#ifndef DINEKF_LINALG_ARENA_H
+#define DINEKF_LINALG_ARENA_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -8,9 +8,13 @@
 enum { ARENA_ALIGNMENT = 64 };
 
 typedef struct {
-    char *block;   /* aligned, or null */
-    uint64_t used; /* bytes; wide enough not to wrap on a 32-bit host */
+    unsigned char *block; /* aligned, or null */
+    uint64_t used;        /* bytes; wide enough not to wrap on a 32-bit host */
 } arena;
+
+static inline arena arena_in(void *memory) {
+    return (arena){(unsigned char *)memory + (0 - (uintptr_t)memory) % ARENA_ALIGNMENT, 0};
+}
 
 static inline void *arena_take(arena *from, size_t count, size_t item_size) {
     const uint64_t start = from->used;
@@ -20,5 +24,11 @@ static inline void *arena_take(arena *from, size_t count, size_t item_size) {
 }
 
 #define ARENA_TAKE(from, pointer, count) ((pointer) = arena_take(from, count, sizeof *(pointer)))
+
+/* The size to ask for, which leaves room to align the block; 0 if no size_t holds it. */
+static inline size_t arena_size(const arena *of) {
+    const uint64_t size = of->used + ARENA_ALIGNMENT;
+    return size == (size_t)size ? (size_t)size : 0;
+}
 
 #endif
