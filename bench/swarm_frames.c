@@ -29,7 +29,7 @@ double time_network_frame(dinekf_neurio *stream, const swarm_frames *frames, uin
     require(swarm_feed(stream, &frames->rows) == 0, "the network refused input");
     require_ok(dinekf_neurio_step(stream, frames->time_ns, SWARM_FIRST_ID));
     for (uint32_t i = 0; i < robots; i++)
-        require_ok(dinekf_neurio_get_pose(stream, SWARM_FIRST_ID + i, &pose));
+        require_ok(dinekf_neurio_estimate(stream, SWARM_FIRST_ID + i, &pose));
     return now_ns() - begin;
 }
 

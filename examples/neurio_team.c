@@ -63,7 +63,7 @@ int main(void) {
     int found = 0;
     for (uint32_t robot = 1; robot < ROBOTS; robot++) {
         dinekf_neurio_pose pose = {.size = sizeof pose};
-        check(dinekf_neurio_get_pose(stream, robot, &pose));
+        check(dinekf_neurio_estimate(stream, robot, &pose));
         double truth[3];
         true_offset(0, robot, SECONDS, truth);
         const double *p = pose.position;

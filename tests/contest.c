@@ -70,7 +70,7 @@ static bool row_of(const contest *c, int contestant, uint32_t robot, estimate_ro
     dinekf_estimate estimate = {.size = sizeof estimate};
     dinekf_neurio_pose pose = {.size = sizeof pose};
     if (contestant == NETWORK) {
-        if (dinekf_neurio_get_pose(c->network, robot, &pose) ||
+        if (dinekf_neurio_estimate(c->network, robot, &pose) ||
             pose.placement == DINEKF_NEURIO_UNPLACED)
             return false;
         *row = row_of_neurio_pose(&pose, robot);

@@ -99,7 +99,7 @@ START_TEST(every_setting_reads_back_and_keeps_its_bounds) {
 END_TEST
 
 START_TEST(a_filter_lives_in_the_callers_unaligned_memory) {
-    const dinekf_capacity small = {sizeof small, 8, 1, 1, 16, 128, 4};
+    const dinekf_filter_capacity small = {sizeof small, 8, 1, 1, 16, 128, 4};
     const size_t bytes = dinekf_filter_size(&small);
     unsigned char *memory = malloc(bytes + 1);
     scenario s = scenario_make(2);
@@ -115,7 +115,7 @@ START_TEST(a_filter_lives_in_the_callers_unaligned_memory) {
     scenario_end(&s);
     free(memory);
 
-    const dinekf_capacity huge = {sizeof huge, .links = UINT32_MAX};
+    const dinekf_filter_capacity huge = {sizeof huge, .links = UINT32_MAX};
     ck_assert_uint_eq(dinekf_filter_size(&huge), 0);
     ASSERT_STATUS(dinekf_filter_create(ROBOT, &huge, &s.filter), DINEKF_OUT_OF_BOUNDS);
 }

@@ -41,7 +41,8 @@ static dinekf_estimate play(double most_delay, bool imu_is_late, bool inquisitiv
     scenario s = scenario_make(1);
     make_inputs(&s, inputs, most_delay, imu_is_late);
     ASSERT_OK(dinekf_filter_create(
-        ROBOT, &(dinekf_capacity){sizeof(dinekf_capacity), .history = history}, &s.filter));
+        ROBOT, &(dinekf_filter_capacity){sizeof(dinekf_filter_capacity), .history = history},
+        &s.filter));
     for (uint32_t i = 0; i < 8; i++)
         ASSERT_OK(dinekf_filter_set_anchor(s.filter, i, s.anchors[i]));
     dinekf_outcome outcome = {.size = sizeof outcome};

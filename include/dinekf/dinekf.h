@@ -235,8 +235,8 @@ typedef struct dinekf_filter dinekf_filter;
 #define DINEKF_PACKET_SIZE 58      /**< The bytes in a peer packet. Never more than 60. */
 
 /** How much a filter can hold. A zero asks for the default. */
-typedef struct dinekf_capacity {
-    size_t size;      /**< sizeof(dinekf_capacity) */
+typedef struct dinekf_filter_capacity {
+    size_t size;      /**< sizeof(dinekf_filter_capacity) */
     uint32_t anchors; /**< Default 32, at most 65536. */
     uint32_t tags;    /**< Default 4, at most 64. */
     uint32_t peers; /**< Radios of other robots. Default 16, at most 1024. The longest silent gives
@@ -246,17 +246,18 @@ typedef struct dinekf_capacity {
     uint32_t history; /**< Inputs over twice the late window. Default 1024, from 8 to 1048576. Too
                          few shorten the window. */
     uint32_t hypotheses; /**< Default 12, from 4 to 64. */
-} dinekf_capacity;
+} dinekf_filter_capacity;
 
 /** The bytes that dinekf_filter_init() needs, or 0 if `capacity` is invalid. Null means defaults.
  */
-DINEKF_API size_t dinekf_filter_size(const dinekf_capacity *capacity);
+DINEKF_API size_t dinekf_filter_size(const dinekf_filter_capacity *capacity);
 /** Constructs a filter in the caller's memory, which needs no alignment and must not move. */
 DINEKF_API dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
-                                            const dinekf_capacity *capacity,
+                                            const dinekf_filter_capacity *capacity,
                                             dinekf_filter **filter);
 /** Allocates and constructs a filter. `capacity` may be null. */
-DINEKF_API dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_capacity *capacity,
+DINEKF_API dinekf_status dinekf_filter_create(uint32_t robot,
+                                              const dinekf_filter_capacity *capacity,
                                               dinekf_filter **filter);
 /** Frees a filter made by dinekf_filter_create(). Does nothing for null or the caller's memory. */
 DINEKF_API void dinekf_filter_destroy(dinekf_filter *filter);
@@ -633,6 +634,7 @@ typedef struct dinekf_neurio dinekf_neurio;
 
 #define DINEKF_NEURIO_MAX_ROBOTS 65536   /**< The most robots in one stream. */
 #define DINEKF_NEURIO_MAX_LINKS 16777216 /**< The most links in one stream. */
+#define DINEKF_NEURIO_MAX_THREADS 8      /**< The most that the setting `threads` can ask for. */
 
 /**
  * The bytes that a stream needs, or 0 if a limit is passed or `max_robots` is 0. A link is an
@@ -645,7 +647,7 @@ DINEKF_API size_t dinekf_neurio_size(size_t max_robots, size_t max_links);
  * Builds a stream in the caller's memory, at any alignment. The weights must outlive it. With
  * null weights it only prepares the network's inputs, for training, and places no robot.
  */
-DINEKF_API dinekf_status dinekf_neurio_init(void *memory, size_t memory_size,
+DINEKF_API dinekf_status dinekf_neurio_init(void *memory, size_t bytes,
                                             const dinekf_neurio_weights *weights, size_t max_robots,
                                             size_t max_links, dinekf_neurio **stream);
 
@@ -740,7 +742,7 @@ typedef struct dinekf_neurio_pose {
 } dinekf_neurio_pose;
 
 /** A robot's pose at the last frame. DINEKF_NOT_READY until a frame has included the robot. */
-DINEKF_API dinekf_status dinekf_neurio_get_pose(const dinekf_neurio *stream, uint32_t robot,
+DINEKF_API dinekf_status dinekf_neurio_estimate(const dinekf_neurio *stream, uint32_t robot,
                                                 dinekf_neurio_pose *pose);
 
 /**
@@ -763,8 +765,8 @@ typedef struct dinekf_neurio_inputs {
 } dinekf_neurio_inputs;
 
 /** The last frame's inputs. Before the first frame, both counts are 0. */
-DINEKF_API dinekf_status dinekf_neurio_get_inputs(const dinekf_neurio *stream,
-                                                  dinekf_neurio_inputs *inputs);
+DINEKF_API dinekf_status dinekf_neurio_last_inputs(const dinekf_neurio *stream,
+                                                   dinekf_neurio_inputs *inputs);
 
 /** @} */
 
@@ -789,60 +791,60 @@ DINEKF_API size_t dinekf_relative_size(size_t max_robots, size_t max_links);
 DINEKF_API dinekf_status dinekf_relative_init(void *memory, size_t bytes,
                                               const dinekf_neurio_weights *weights,
                                               size_t max_robots, size_t max_links,
-                                              dinekf_relative **handle);
+                                              dinekf_relative **relative);
 /** Allocates and constructs an estimator. */
 DINEKF_API dinekf_status dinekf_relative_create(const dinekf_neurio_weights *weights,
                                                 size_t max_robots, size_t max_links,
-                                                dinekf_relative **handle);
+                                                dinekf_relative **relative);
 /** Frees an estimator made by dinekf_relative_create(). Does nothing for null or the caller's
  * memory. */
-DINEKF_API void dinekf_relative_destroy(dinekf_relative *handle);
+DINEKF_API void dinekf_relative_destroy(dinekf_relative *relative);
 /** Forgets every robot and the clock. Keeps settings and tags. */
-DINEKF_API dinekf_status dinekf_relative_reset(dinekf_relative *handle);
+DINEKF_API dinekf_status dinekf_relative_reset(dinekf_relative *relative);
 
-/** Changes a setting of the joint filter. */
-DINEKF_API dinekf_status dinekf_relative_set(dinekf_relative *handle, const char *name,
+/** Changes a setting of the joint filter or of the network. */
+DINEKF_API dinekf_status dinekf_relative_set(dinekf_relative *relative, const char *name,
                                              double value);
 /** Reads a setting. */
-DINEKF_API dinekf_status dinekf_relative_get(const dinekf_relative *handle, const char *name,
+DINEKF_API dinekf_status dinekf_relative_get(const dinekf_relative *relative, const char *name,
                                              double *value);
 /** As dinekf_joint_set_tag(). There is room for four tags a robot. */
-DINEKF_API dinekf_status dinekf_relative_set_tag(dinekf_relative *handle, uint32_t tag,
+DINEKF_API dinekf_status dinekf_relative_set_tag(dinekf_relative *relative, uint32_t tag,
                                                  uint32_t robot, const double lever_arm[3]);
 /** Sets what a tag adds to each range. */
-DINEKF_API dinekf_status dinekf_relative_set_offset(dinekf_relative *handle, uint32_t radio,
+DINEKF_API dinekf_status dinekf_relative_set_offset(dinekf_relative *relative, uint32_t radio,
                                                     double offset);
 /** Forgets a robot, and frees its room. One that is silent for half a second restarts by itself. */
-DINEKF_API dinekf_status dinekf_relative_remove_robot(dinekf_relative *handle, uint32_t robot);
+DINEKF_API dinekf_status dinekf_relative_remove_robot(dinekf_relative *relative, uint32_t robot);
 
 /** As dinekf_neurio_add_imu(). */
-DINEKF_API dinekf_status dinekf_relative_add_imu(dinekf_relative *handle, int64_t time_ns,
+DINEKF_API dinekf_status dinekf_relative_add_imu(dinekf_relative *relative, int64_t time_ns,
                                                  uint32_t robot, const double gyro[3],
                                                  const double accel[3]);
 /** As dinekf_joint_add_bearing(). */
-DINEKF_API dinekf_status dinekf_relative_add_bearing(dinekf_relative *handle, int64_t time_ns,
+DINEKF_API dinekf_status dinekf_relative_add_bearing(dinekf_relative *relative, int64_t time_ns,
                                                      uint32_t from, uint32_t to,
                                                      const double direction[3], double sigma);
 /** Adds a range, once for both ends. Each is a tag or a robot. */
-DINEKF_API dinekf_status dinekf_relative_add_range(dinekf_relative *handle, int64_t time_ns,
+DINEKF_API dinekf_status dinekf_relative_add_range(dinekf_relative *relative, int64_t time_ns,
                                                    uint32_t from, uint32_t to, double range,
                                                    double sigma);
 /** As dinekf_neurio_step(). Robots are started, and checked, against `reference`. */
-DINEKF_API dinekf_status dinekf_relative_step(dinekf_relative *handle, int64_t time_ns,
+DINEKF_API dinekf_status dinekf_relative_step(dinekf_relative *relative, int64_t time_ns,
                                               uint32_t reference);
 
 /**
  * A robot's state at the last step, in the body frame of any `reference`. The velocity is the
  * difference of theirs, in that frame's axes. DINEKF_NOT_READY while nothing ties the two together.
  */
-DINEKF_API dinekf_status dinekf_relative_estimate(dinekf_relative *handle, uint32_t reference,
+DINEKF_API dinekf_status dinekf_relative_estimate(dinekf_relative *relative, uint32_t reference,
                                                   uint32_t robot, dinekf_estimate *estimate);
 /** A robot's faults, restarts and learned noise. Its validity is in each estimate instead. */
-DINEKF_API dinekf_status dinekf_relative_health(dinekf_relative *handle, uint32_t robot,
+DINEKF_API dinekf_status dinekf_relative_health(dinekf_relative *relative, uint32_t robot,
                                                 dinekf_health *health);
 /** As dinekf_joint_link(). A range is counted on the robot at its `from` end. */
-DINEKF_API dinekf_status dinekf_relative_link(dinekf_relative *handle, uint32_t robot, size_t index,
-                                              dinekf_link *link);
+DINEKF_API dinekf_status dinekf_relative_link(dinekf_relative *relative, uint32_t robot,
+                                              size_t index, dinekf_link *link);
 
 /** @} */
 

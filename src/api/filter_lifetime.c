@@ -5,10 +5,11 @@
 #include "api/sized.h"
 #include "linalg/arena.h"
 
-static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capacity *c) {
-    *c = (dinekf_capacity){.size = sizeof *c};
+static dinekf_status settle_capacity(const dinekf_filter_capacity *given,
+                                     dinekf_filter_capacity *c) {
+    *c = (dinekf_filter_capacity){.size = sizeof *c};
     if (given) {
-        if (sized_check(given, SIZE_THROUGH(dinekf_capacity, hypotheses)))
+        if (sized_check(given, SIZE_THROUGH(dinekf_filter_capacity, hypotheses)))
             return DINEKF_BAD_STRUCT_SIZE;
         sized_copy(c, given);
     }
@@ -19,7 +20,7 @@ static dinekf_status settle_capacity(const dinekf_capacity *given, dinekf_capaci
     return valid ? DINEKF_OK : DINEKF_OUT_OF_BOUNDS;
 }
 
-static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_filter *filter,
+static void lay_out_estimator(arena *memory, const dinekf_filter_capacity *c, dinekf_filter *filter,
                               int index) {
     link *links = arena_take(memory, c->links, sizeof(link));
     belief *beliefs = arena_take(memory, c->hypotheses, sizeof(belief));
@@ -34,7 +35,7 @@ static void lay_out_estimator(arena *memory, const dinekf_capacity *c, dinekf_fi
 }
 
 /* The handle comes first. */
-static void lay_out(arena *memory, const dinekf_capacity *c) {
+static void lay_out(arena *memory, const dinekf_filter_capacity *c) {
     dinekf_filter *filter = arena_take(memory, 1, sizeof *filter);
     radio *anchors = arena_take(memory, c->anchors, sizeof(radio));
     radio *tags = arena_take(memory, (c->tags + 1), sizeof(radio));
@@ -54,8 +55,8 @@ static void lay_out(arena *memory, const dinekf_capacity *c) {
         lay_out_estimator(memory, c, filter, i);
 }
 
-size_t dinekf_filter_size(const dinekf_capacity *capacity) {
-    dinekf_capacity settled;
+size_t dinekf_filter_size(const dinekf_filter_capacity *capacity) {
+    dinekf_filter_capacity settled;
     arena counting = {0};
     if (settle_capacity(capacity, &settled))
         return 0;
@@ -64,8 +65,8 @@ size_t dinekf_filter_size(const dinekf_capacity *capacity) {
 }
 
 dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
-                                 const dinekf_capacity *capacity, dinekf_filter **filter) {
-    dinekf_capacity settled;
+                                 const dinekf_filter_capacity *capacity, dinekf_filter **filter) {
+    dinekf_filter_capacity settled;
     const dinekf_status status = settle_capacity(capacity, &settled);
     if (status)
         return status;
@@ -82,7 +83,7 @@ dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
     return dinekf_filter_reset(made);
 }
 
-dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_capacity *capacity,
+dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_filter_capacity *capacity,
                                    dinekf_filter **filter) {
     const size_t bytes = dinekf_filter_size(capacity);
     void *memory = bytes ? malloc(bytes) : NULL;

@@ -29,7 +29,8 @@ static const setting_row SETTING_ROWS[] = {
     {SETTING_FIELD(neurio_settings, threads), "", 1, 1, MOST_SHARDS, SETTING_WHOLE,
      "The most threads for a large frame. The results are the same for any number."},
     {SETTING_FIELD(neurio_settings, max_neighbours), "", 0, 0, DINEKF_NEURIO_MAX_ROBOTS,
-     SETTING_WHOLE, "The most links that a frame uses from each observer but the reference, or 0 for all."},
+     SETTING_WHOLE,
+     "The most links that a frame uses from each observer but the reference, or 0 for all."},
     {SETTING_FIELD(neurio_settings, bfloat16), "", 1, 0, 1, SETTING_WHOLE,
      "1 takes the large products in bfloat16 where the processor can; 0 takes them in float."},
     {SETTING_FIELD(neurio_settings, vector_bits), "", 512, 128, 512, SETTING_WHOLE,
@@ -63,15 +64,14 @@ size_t dinekf_neurio_size(size_t max_robots, size_t max_links) {
     return arena_size(&memory);
 }
 
-dinekf_status dinekf_neurio_init(void *memory, size_t memory_size,
-                                 const dinekf_neurio_weights *weights, size_t max_robots,
-                                 size_t max_links, dinekf_neurio **stream) {
+dinekf_status dinekf_neurio_init(void *memory, size_t bytes, const dinekf_neurio_weights *weights,
+                                 size_t max_robots, size_t max_links, dinekf_neurio **stream) {
     if (!memory || !stream)
         return DINEKF_NULL_ARGUMENT;
     const size_t needed = dinekf_neurio_size(max_robots, max_links);
     if (needed == 0)
         return DINEKF_OUT_OF_BOUNDS;
-    if (memory_size < needed)
+    if (bytes < needed)
         return DINEKF_BUFFER_TOO_SMALL;
     arena block = arena_in(memory);
     *stream = (dinekf_neurio *)block.block;
@@ -230,7 +230,8 @@ dinekf_status dinekf_neurio_step(dinekf_neurio *stream, int64_t time_ns, uint32_
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
     const dinekf_status status =
-        dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference, (uint32_t)stream->settings.max_neighbours);
+        dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference,
+                             (uint32_t)stream->settings.max_neighbours);
     if (status || !stream->weights)
         return status;
     const neurio_settings *settings = &stream->settings;
@@ -255,7 +256,7 @@ static void write_pose(dinekf_neurio_pose *pose, const neurio_estimate *estimate
     vec3_store(estimate->accel_bias, pose->accel_bias);
 }
 
-dinekf_status dinekf_neurio_get_pose(const dinekf_neurio *stream, uint32_t robot,
+dinekf_status dinekf_neurio_estimate(const dinekf_neurio *stream, uint32_t robot,
                                      dinekf_neurio_pose *pose) {
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
@@ -290,7 +291,7 @@ dinekf_status dinekf_neurio_get_pose(const dinekf_neurio *stream, uint32_t robot
 #define QUOTED(text) #text
 #define FIELD_TEXT(name, count) #name ":" QUOTED(count) " "
 
-dinekf_status dinekf_neurio_get_inputs(const dinekf_neurio *stream, dinekf_neurio_inputs *inputs) {
+dinekf_status dinekf_neurio_last_inputs(const dinekf_neurio *stream, dinekf_neurio_inputs *inputs) {
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
     const dinekf_status status = sized_check(inputs, sizeof *inputs);

@@ -5,9 +5,9 @@
 #ifndef DINEKF_NEURIO_CREW_H
 #define DINEKF_NEURIO_CREW_H
 
-#include <stdint.h>
+#include "dinekf/dinekf.h"
 
-enum { MOST_SHARDS = 8 };
+enum { MOST_SHARDS = DINEKF_NEURIO_MAX_THREADS };
 
 typedef struct {
     uint32_t first, end; /* rows */

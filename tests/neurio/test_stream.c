@@ -35,7 +35,7 @@ static void sample_all(dinekf_neurio *stream, uint32_t robots, int64_t time_ns) 
 
 static size_t factor_count(const dinekf_neurio *stream) {
     dinekf_neurio_inputs inputs = {.size = sizeof inputs};
-    ASSERT_OK(dinekf_neurio_get_inputs(stream, &inputs));
+    ASSERT_OK(dinekf_neurio_last_inputs(stream, &inputs));
     return inputs.factor_count;
 }
 
@@ -105,7 +105,7 @@ static void offer_bad_input(dinekf_neurio *s, int64_t now) {
     ASSERT_STATUS(dinekf_neurio_step(s, now + MS, 99), DINEKF_UNKNOWN_ID);
     ASSERT_STATUS(dinekf_neurio_remove_robot(s, 99), DINEKF_UNKNOWN_ID);
     ASSERT_STATUS(dinekf_neurio_set(s, "placed_position_sigma", -1), DINEKF_OUT_OF_BOUNDS);
-    ASSERT_STATUS(dinekf_neurio_get_pose(s, 1, &(dinekf_neurio_pose){0}), DINEKF_BAD_STRUCT_SIZE);
+    ASSERT_STATUS(dinekf_neurio_estimate(s, 1, &(dinekf_neurio_pose){0}), DINEKF_BAD_STRUCT_SIZE);
 }
 
 START_TEST(bad_input_is_refused_and_leaves_no_trace) {
@@ -128,7 +128,7 @@ START_TEST(measurements_wait_for_their_frame_and_serve_once) {
     dinekf_neurio *stream = bare_stream(2, 2);
     sample_all(stream, 2, 0);
     dinekf_neurio_pose pose = {.size = sizeof pose};
-    ASSERT_STATUS(dinekf_neurio_get_pose(stream, 1, &pose), DINEKF_NOT_READY);
+    ASSERT_STATUS(dinekf_neurio_estimate(stream, 1, &pose), DINEKF_NOT_READY);
     ASSERT_OK(dinekf_neurio_add_bearing(stream, 60 * MS, 1, 2, AHEAD));
     for (int frame = 1; frame <= 3; frame++) {
         ASSERT_OK(dinekf_neurio_step(stream, frame * 40 * MS, 1));

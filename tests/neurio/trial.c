@@ -25,14 +25,14 @@ void trial_close(trial *run) {
 
 dinekf_neurio_pose pose_of(const dinekf_neurio *stream, uint32_t robot) {
     dinekf_neurio_pose pose = {.size = sizeof pose};
-    ASSERT_OK(dinekf_neurio_get_pose(stream, robot, &pose));
+    ASSERT_OK(dinekf_neurio_estimate(stream, robot, &pose));
     return pose;
 }
 
 static void score_robot(trial *run, uint32_t index) {
     dinekf_neurio_pose pose = {.size = sizeof pose};
     run->sums[index].offered++;
-    if (dinekf_neurio_get_pose(run->stream, SWARM_FIRST_ID + index, &pose) ||
+    if (dinekf_neurio_estimate(run->stream, SWARM_FIRST_ID + index, &pose) ||
         pose.placement == DINEKF_NEURIO_UNPLACED)
         return;
     const trajectory_pose actual =

@@ -1,4 +1,5 @@
 #include <string.h>
+#include <unistd.h>
 
 #include "command/command.h"
 #include "support/folder.h"
@@ -64,12 +65,16 @@ static bool print_help(void) {
         dinekf_setting s = {.size = sizeof s};
         printf("\nMethod %s: %s\n", (*method)->name, (*method)->help);
         if (repeats_settings(method))
-            printf("  It has the settings of %s.\n", METHODS[0]->name);
+            printf("  It has the settings of distributed%s.\n",
+                   (*method)->relative ? " and of neurio" : "");
         for (size_t i = 0;
              !repeats_settings(method) && (*method)->describe_setting(i, &s) == DINEKF_OK; i++) {
             char spelling[64];
             hyphenate(s.name, spelling);
-            printf("  --%s %g %s\n      %s\n", spelling, s.default_value, s.unit, s.help);
+            if (strcmp(s.name, "threads") == 0)
+                printf("  --threads (one a processor)\n      %s\n", s.help);
+            else
+                printf("  --%s %g %s\n      %s\n", spelling, s.default_value, s.unit, s.help);
         }
     }
     return true;
@@ -147,8 +152,10 @@ bool command_run(int argc, char **argv, failure *why) {
                                     {"rate", required_argument, NULL, 'z'},
                                     {"weights", required_argument, NULL, 'w'}}};
     list_settings(&list);
-    run_request request = {
-        .options = {.settings = request.choices, .progress = progress_show, .summary = stdout}};
+    run_request request = {.options = {.settings = request.choices,
+                                       .progress = progress_show,
+                                       .threads = (unsigned)sysconf(_SC_NPROCESSORS_ONLN),
+                                       .summary = stdout}};
     for (int key; (key = next_option(argc, argv, list.options, why)) != -1;) {
         if (key == 'h')
             return print_help();

@@ -21,8 +21,9 @@ typedef struct {
     double output_rate;             /* Hz; 0 for the method's own */
     void (*progress)(double share); /* called now and then, if not null */
     const char *weights;            /* a safetensors file, or null for the built-in network */
-    double packet_loss;             /* the chance that a simulated radio drops a peer packet */
-    double packet_delay;            /* s */
+    unsigned threads;    /* for the network, unless a setting says otherwise; 0 for one */
+    double packet_loss;  /* the chance that a simulated radio drops a peer packet */
+    double packet_delay; /* s */
     uint64_t packet_seed;
     FILE *summary; /* gets warnings and a few closing lines, if not null */
 } replay_options;

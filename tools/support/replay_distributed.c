@@ -54,13 +54,13 @@ static uint32_t history_for(const replay_options *options) {
 
 static bool create(team *robots, failure *why) {
     network *net = robots->state = calloc(1, sizeof *net + robots->members.count * sizeof(node));
-    const dinekf_capacity capacity = {sizeof capacity,
-                                      (uint32_t)robots->data->anchors.count,
-                                      64,
-                                      64,
-                                      256,
-                                      history_for(robots->options),
-                                      0};
+    const dinekf_filter_capacity capacity = {sizeof capacity,
+                                             (uint32_t)robots->data->anchors.count,
+                                             64,
+                                             64,
+                                             256,
+                                             history_for(robots->options),
+                                             0};
     dinekf_status status = net ? DINEKF_OK : DINEKF_NO_MEMORY;
     for (size_t i = 0; !status && i < robots->members.count; i++)
         status = dinekf_filter_create(((const member *)robots->members.rows)[i].id, &capacity,

@@ -100,7 +100,7 @@ static void step(team *robots, int64_t time_ns) {
 
 static dinekf_status newest_estimate(const team *robots, const member *m, dinekf_estimate *out) {
     dinekf_neurio_pose pose = {.size = sizeof pose};
-    if (dinekf_neurio_get_pose(((const neurio_replay *)robots->state)->stream, m->id, &pose) ||
+    if (dinekf_neurio_estimate(((const neurio_replay *)robots->state)->stream, m->id, &pose) ||
         pose.placement == DINEKF_NEURIO_UNPLACED)
         return DINEKF_NOT_READY;
     estimate_of_pose(&pose, out);

@@ -60,6 +60,8 @@ static bool set_up(team *robots, failure *why) {
     const tag_row *tags = data->tags.rows;
     const start_row *starts = data->starts.rows;
     dinekf_status status;
+    if (robots->options->threads) /* a method without threads refuses this, harmlessly */
+        method->set(robots, "threads", fmin(robots->options->threads, DINEKF_NEURIO_MAX_THREADS));
     for (size_t i = 0; i < robots->options->setting_count; i++)
         if ((status = method->set(robots, settings[i].name, settings[i].value)))
             return FAIL(why, "setting %s to %g for this method: %s", settings[i].name,

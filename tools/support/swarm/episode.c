@@ -11,7 +11,7 @@ static dinekf_neurio_inputs empty_inputs(void) {
     dinekf_neurio_inputs inputs = {.size = sizeof inputs};
     dinekf_neurio *stream = NULL;
     if (dinekf_neurio_create(NULL, 1, 0, &stream) == DINEKF_OK)
-        dinekf_neurio_get_inputs(stream, &inputs);
+        dinekf_neurio_last_inputs(stream, &inputs);
     dinekf_neurio_destroy(stream);
     return inputs;
 }
@@ -41,7 +41,7 @@ static size_t pair_index(const episode *request, size_t frame, uint32_t from, ui
 
 static void write_inputs(const episode *request, size_t frame, const dinekf_neurio *stream) {
     dinekf_neurio_inputs in = {.size = sizeof in};
-    dinekf_neurio_get_inputs(stream, &in);
+    dinekf_neurio_last_inputs(stream, &in);
     for (size_t i = 0; i < in.node_count; i++) {
         const size_t row = frame * request->robots + in.robots[i] - SWARM_FIRST_ID;
         memcpy(request->nodes + row * in.node_width, in.nodes + i * in.node_width,
@@ -75,7 +75,7 @@ static void write_pose(float *row, const double rotation[9], const double positi
 
 static void write_estimate(float *row, const dinekf_neurio *stream, uint32_t robot) {
     dinekf_neurio_pose pose = {.size = sizeof pose};
-    if (dinekf_neurio_get_pose(stream, robot, &pose) || pose.placement == DINEKF_NEURIO_UNPLACED)
+    if (dinekf_neurio_estimate(stream, robot, &pose) || pose.placement == DINEKF_NEURIO_UNPLACED)
         return;
     double rotation[9];
     dinekf_so3_from_quaternion(pose.quaternion, rotation);
@@ -130,7 +130,7 @@ int episode_simulate(const episode *request, char *message, size_t message_size)
     swarm *team = swarm_create(&plan, &why);
     const size_t robots = request->robots;
     const bool done = team && !dinekf_neurio_create(weights, robots, robots * robots, &stream) &&
-                      run(request, team, stream, &why);
+                      !dinekf_neurio_set(stream, "bfloat16", 0) && run(request, team, stream, &why);
     if (!done)
         (void)snprintf(message, message_size, "%s", why.message);
     dinekf_neurio_destroy(stream);
