@@ -12,3 +12,8 @@ target_link_libraries(bench_filter PRIVATE dinekf_support bench_eigen PkgConfig:
 
 add_executable(bench_joint bench/joint.c bench/swarm_frames.c bench/timing.c)
 target_link_libraries(bench_joint PRIVATE dinekf_support PkgConfig::bench_lapack)
+
+find_package(OpenMP REQUIRED COMPONENTS C)
+add_executable(bench_neurio bench/neurio.c bench/peak.c bench/swarm_frames.c bench/timing.c)
+target_link_libraries(bench_neurio PRIVATE dinekf_support OpenMP::OpenMP_C)
+set_source_files_properties(bench/peak.c PROPERTIES COMPILE_OPTIONS "-march=native;-ffp-contract=fast")

@@ -141,10 +141,11 @@ START_TEST(late_and_unsynchronised_sensors_keep_their_accuracy) {
 END_TEST
 
 /* The length comes from the loop index, in minutes. */
-START_TEST(a_long_stream_keeps_its_accuracy_and_its_honesty) {
+#ifndef __SANITIZE_ADDRESS__
+START_TEST(an_hour_keeps_its_accuracy_and_its_honesty) {
     contest c = settled(swarm_plan_clean(60, 3));
     const score_figures first = contest_run(&c, 120);
-    contest_run(&c, 60.0 * _i - 240);
+    contest_run(&c, 3600 - 240);
     const score_figures last = contest_run(&c, 120);
     ASSERT_AT_MOST(last.position_rmse, 1.3 * first.position_rmse);
     ASSERT_AT_MOST(last.rotation_rmse_degrees, 1.3 * first.rotation_rmse_degrees);
@@ -153,6 +154,7 @@ START_TEST(a_long_stream_keeps_its_accuracy_and_its_honesty) {
     contest_close(&c);
 }
 END_TEST
+#endif
 
 START_TEST(a_team_beyond_the_limit_gets_the_network_and_is_told) {
     swarm_plan plan = swarm_plan_clean(70, DINEKF_RELATIVE_MAX_REFINED + 1);
@@ -191,19 +193,15 @@ START_TEST(bad_input_is_refused_and_changes_nothing) {
 END_TEST
 
 void add_tests(TCase *tests) {
-#ifdef __SANITIZE_ADDRESS__
-    const int minutes = 4;
-#else
-    const int minutes = 60;
-#endif
     tcase_add_loop_test(tests, it_starts_by_itself_and_beats_the_network, 0, 4);
     tcase_add_loop_test(tests, it_rides_through_three_seconds_without_bearings, 0, 3);
     tcase_add_loop_test(tests, it_recovers_from_a_five_second_identity_swap, 0, 8);
     tcase_add_loop_test(tests, it_recovers_from_a_reboot_even_of_the_reference, 0, 4);
     tcase_add_test(tests, any_robot_can_be_the_frame);
     tcase_add_test(tests, late_and_unsynchronised_sensors_keep_their_accuracy);
-    tcase_add_loop_test(tests, a_long_stream_keeps_its_accuracy_and_its_honesty, minutes,
-                        minutes + 1);
+#ifndef __SANITIZE_ADDRESS__ /* which would make the hour take minutes */
+    tcase_add_test(tests, an_hour_keeps_its_accuracy_and_its_honesty);
+#endif
     tcase_add_test(tests, a_team_beyond_the_limit_gets_the_network_and_is_told);
     tcase_add_test(tests, bad_input_is_refused_and_changes_nothing);
 }

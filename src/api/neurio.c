@@ -231,7 +231,7 @@ dinekf_status dinekf_neurio_step(dinekf_neurio *stream, int64_t time_ns, uint32_
         return DINEKF_NULL_ARGUMENT;
     const dinekf_status status =
         dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference,
-                             (uint32_t)stream->settings.max_neighbours);
+                             (uint32_t)stream->settings.max_neighbours, (uint32_t)stream->settings.threads);
     if (status || !stream->weights)
         return status;
     const neurio_settings *settings = &stream->settings;

@@ -3,6 +3,7 @@
 #define DINEKF_LINALG_DISPATCH_H
 
 #include <limits.h> /* defines __GLIBC__ */
+#include <stddef.h>
 
 #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 &&                                 \
     !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__) &&                             \
@@ -20,5 +21,14 @@
 #else
 #define INDEPENDENT_ITERATIONS
 #endif
+
+/* Starts to bring memory into the cache. */
+static inline void prefetch(const void *start, size_t bytes) {
+#ifdef __GNUC__
+    for (size_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)start + offset);
+#endif
+    (void)start, (void)bytes;
+}
 
 #endif

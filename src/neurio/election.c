@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#define NO_TIE UINT32_MAX
 #define SURE_POSITION_VARIANCE REAL(0.05) /* m^2 */
 
 /* Votes can hardly see a gyro bias that the whole team shares, which only spins the team's frame.
@@ -15,10 +14,10 @@ void dinekf_election_lay_out(election *team, arena *memory, uint32_t robots, uin
     ARENA_TAKE(memory, team->ballots, robots);
     ARENA_TAKE(memory, team->told, robots);
     ARENA_TAKE(memory, team->legacies, robots);
-    ARENA_TAKE(memory, team->first_tie, robots + 1);
+    ARENA_TAKE(memory, team->next_tie, robots + 2);
     ARENA_TAKE(memory, team->tallies, dinekf_shard_count(links) * robots);
     ARENA_TAKE(memory, team->verdicts, links);
-    ARENA_TAKE(memory, team->next_tie, links);
+    ARENA_TAKE(memory, team->ties, links);
 }
 
 /* One step of the election: a round of votes, or some work on each node. */
@@ -75,7 +74,7 @@ static void carry_node(election *team, const neurio_frame *frame, uint32_t i) {
     dinekf_pose_carry(pose, &frame->nodes[i]);
     team->ballots[i] = (node_ballot){.prior = pose,
                                      .rotation = pose->rotation,
-                                     .position = pose->position,
+                                     .position = pose->position, .velocity = pose->velocity,
                                      .posterior = pose_covariance(pose)};
 }
 
@@ -90,30 +89,34 @@ void dinekf_election_count_dissent(election *team, const neurio_frame *frame, ui
     team->ballots[node].dissent = collect(team, frame, node, sizeof(node_dissent)).dissent;
 }
 
-static uint32_t rank_of(const neurio_frame *frame, uint32_t row, int role) {
-    return (uint32_t)*frame->nodes[frame->ends[row][role]].rank;
-}
-
-static int far_role(const neurio_frame *frame, uint32_t row) {
-    return rank_of(frame, row, OBSERVED) > rank_of(frame, row, OBSERVER) ? OBSERVED : OBSERVER;
+/* False if both ends have one rank. */
+static bool find_tie(const election *team, const uint32_t ends[ROLES], node_tie *tie) {
+    const uint32_t own = team->legacies[ends[OBSERVER]].rank, other = team->legacies[ends[OBSERVED]].rank;
+    *tie = (node_tie){ends[other > own], ends[other <= own]};
+    return own != other;
 }
 
 static void list_ties(election *team, const neurio_frame *frame) {
-    team->last_rank = 0;
+    uint32_t last_rank = 0;
     for (uint32_t i = 0; i < frame->node_count; i++) {
         const real doubt = block_spread(team->ballots[i].prior, MOVE) / SURE_POSITION_VARIANCE;
-        team->legacies[i] = (node_legacy){.sureness = 1 / (1 + square(doubt))};
-        while (team->last_rank < (uint32_t)*frame->nodes[i].rank)
-            team->first_tie[++team->last_rank] = NO_TIE;
+        team->legacies[i] = (node_legacy){.sureness = 1 / (1 + square(doubt)), .rank = (uint32_t)*frame->nodes[i].rank};
+        last_rank = team->legacies[i].rank > last_rank ? team->legacies[i].rank : last_rank;
     }
-    for (uint32_t row = 0; row < frame->factor_count; row++) {
-        if (rank_of(frame, row, OBSERVER) == rank_of(frame, row, OBSERVED))
-            continue;
-        const int far = far_role(frame, row);
-        team->legacies[frame->ends[row][far]].parents++;
-        team->next_tie[row] = team->first_tie[rank_of(frame, row, far)];
-        team->first_tie[rank_of(frame, row, far)] = row;
+    memset(team->next_tie, 0, (last_rank + 2) * sizeof *team->next_tie);
+    node_tie tie;
+    for (uint32_t row = 0; last_rank > 1 && row < frame->factor_count; row++) {
+        const bool is_tie = find_tie(team, frame->ends[row], &tie);
+        team->legacies[tie.child].parents += is_tie;
     }
+    for (uint32_t i = 0; i < frame->node_count; i++)
+        team->next_tie[team->legacies[i].rank + 1] += team->legacies[i].parents;
+    for (uint32_t rank = 1; rank <= last_rank; rank++)
+        team->next_tie[rank + 1] += team->next_tie[rank];
+    team->tie_count = team->next_tie[last_rank + 1];
+    for (uint32_t row = 0; team->tie_count > 0 && row < frame->factor_count; row++)
+        if (find_tie(team, frame->ends[row], &tie))
+            team->ties[team->next_tie[team->legacies[tie.child].rank]++] = tie;
 }
 
 static void widen_node(election *team, const neurio_frame *frame, uint32_t i) {
@@ -142,16 +145,14 @@ void dinekf_election_coarse(election *team, const neurio_frame *frame) {
 
 /* A node moves with the sure nodes that it is linked to and that rank before it. Were it to find
  * out by its own votes, each link of a chain would overshoot the one before. */
-static void hand_down(election *team, const neurio_frame *frame) {
-    for (uint32_t rank = 1; rank <= team->last_rank; rank++)
-        for (uint32_t row = team->first_tie[rank]; row != NO_TIE; row = team->next_tie[row]) {
-            const int far = far_role(frame, row);
-            node_legacy *child = &team->legacies[frame->ends[row][far]];
-            const node_legacy *parent = &team->legacies[frame->ends[row][1 - far]];
-            const real share = parent->sureness / (real)child->parents;
-            child->shift.turn = vec3_add_scaled(child->shift.turn, parent->shift.turn, share);
-            child->shift.move = vec3_add_scaled(child->shift.move, parent->shift.move, share);
-        }
+static void hand_down(election *team) {
+    for (const node_tie *tie = team->ties; tie < team->ties + team->tie_count; tie++) {
+        node_legacy *child = &team->legacies[tie->child];
+        const node_legacy *parent = &team->legacies[tie->parent];
+        const real share = parent->sureness / (real)child->parents;
+        child->shift.turn = vec3_add_scaled(child->shift.turn, parent->shift.turn, share);
+        child->shift.move = vec3_add_scaled(child->shift.move, parent->shift.move, share);
+    }
 }
 
 /* The rigid motion that turns by `turn` and takes `vector` to `vector + change`. */
@@ -178,7 +179,7 @@ static void shift_node(election *team, const neurio_frame *frame, uint32_t i) {
 void dinekf_election_fine(election *team, const neurio_frame *frame) {
     cast_votes(team, frame, dinekf_vote_finely);
     for_each_node(team, frame, shift_node);
-    hand_down(team, frame);
+    hand_down(team);
     for (uint32_t i = 0; i < frame->node_count; i++) {
         node_ballot *node = &team->ballots[i];
         const pose_shift whole = team->legacies[i].shift;
@@ -231,7 +232,7 @@ static void settle_node(election *team, const neurio_frame *frame, uint32_t i) {
 
 void dinekf_election_close(election *team, const neurio_frame *frame) {
     for_each_node(team, frame, settle_node);
-    hand_down(team, frame);
+    hand_down(team);
     for (uint32_t i = 0; i < frame->node_count; i++) {
         node_pose *pose = team->ballots[i].prior;
         pose->velocity = shifted(pose->velocity, team->legacies[i].shift);

@@ -9,8 +9,12 @@
 typedef struct {
     pose_shift shift; /* of a rigid body, about the frame's origin */
     real sureness;
-    uint32_t parents;
+    uint32_t parents, rank;
 } node_legacy;
+
+typedef struct {
+    uint32_t child, parent;
+} node_tie;
 
 typedef struct {
     node_pose *poses; /* by robot slot; the rest is by row of the frame */
@@ -20,9 +24,9 @@ typedef struct {
     node_tally *tallies; /* by shard, then row; zero between the rounds */
     uint32_t shards, threads;
 
-    /* The factors that lead away from the reference, listed by the rank of their far end. */
-    uint32_t *first_tie, *next_tie;
-    uint32_t last_rank;
+    /* The factors that lead away from the reference, in the order of their far ends' ranks. */
+    node_tie *ties;
+    uint32_t tie_count, *next_tie; /* by rank, while they are sorted */
     node_legacy *legacies;
 } election;
 

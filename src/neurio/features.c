@@ -1,4 +1,6 @@
 /* From the graph to one frame of inputs. Training runs this same code. */
+#include "linalg/dispatch.h"
+#include "neurio/crew.h"
 #include "neurio/graph.h"
 
 #define USUAL_INTERVAL REAL(0.04) /* s */
@@ -8,8 +10,6 @@
 /* Votes flow outwards from the reference. Were they even-handed, a sparse team would settle only
  * by diffusion, too slowly to hold its IMUs' drift. */
 #define INWARD_HEED 1e-3F
-#define NEAR_BEST_PERCENT 90
-#define BEARING_SUPPORT 4 /* where a range alone gives 1 */
 
 _Static_assert(sizeof((node_input *)0)->window == sizeof(float) * WINDOW_STEPS * WINDOW_WIDTH,
                "the window's field must hold every step");
@@ -49,11 +49,11 @@ static void write_motion(node_input *node, const imu_window *window, mat3 canoni
 static void advance_robot(graph_robot *robot, node_input *node, int64_t time_ns, real interval,
                           bool continues) {
     const bool was_running = robot->running && continues;
-    robot->running = imu_is_current(&robot->imu, time_ns);
+    robot->running = imu_is_current(robot->imu, time_ns);
     robot->fresh = !(was_running && robot->running && robot->member);
     robot->reached = false;
     robot->support = 0;
-    robot->first_end = NO_SLOT;
+    robot->contact_count = 0;
     robot->late_age = 0;
     robot->late_turn = robot->turn = mat3_diagonal(1);
     *node = (node_input){0};
@@ -61,7 +61,7 @@ static void advance_robot(graph_robot *robot, node_input *node, int64_t time_ns,
         robot->gravity = (gravity_filter){.canonical = mat3_diagonal(1)};
         return;
     }
-    const imu_window window = dinekf_track_window(&robot->imu, time_ns, interval);
+    const imu_window window = dinekf_track_window(robot->imu, time_ns, interval);
     if (!was_running)
         dinekf_gravity_start(&robot->gravity, &window);
     write_motion(node, &window, robot->gravity.canonical);
@@ -74,14 +74,9 @@ static vec3 carry_forward(graph_robot *robot, vec3 vector, int64_t time_ns, real
     if (age != robot->late_age) {
         robot->late_age = age;
         robot->late_turn =
-            age > 0 ? dinekf_track_window(&robot->imu, time_ns, age).turn : mat3_diagonal(1);
+            age > 0 ? dinekf_track_window(robot->imu, time_ns, age).turn : mat3_diagonal(1);
     }
     return mat3_apply_transposed(robot->late_turn, vector);
-}
-
-static bool is_recent(const link_measurement *measurement, int64_t time_ns) {
-    return measurement->state >= TAKEN_NOW &&
-           seconds_between(measurement->time_ns, time_ns) <= LONGEST_SILENCE;
 }
 
 /* Returns the age of the link's newest measurement of this kind. */
@@ -110,78 +105,21 @@ static real take_measurement(neurio_graph *graph, graph_link *link, int kind) {
     return age;
 }
 
-/* Takes the new measurements, drops the silent links, and lists each robot's recent ones. */
+/* Takes the new measurements, drops the silent links, and counts each robot's recent ones. */
 static void advance_links(neurio_graph *graph) {
     for (uint32_t slot = 0; slot < graph->link_slots.extent; slot++) {
-        if (!graph->link_slots.entries[slot].used)
-            continue;
         graph_link *link = &graph->links[slot];
+        if (!link_is_used(link))
+            continue;
         link->pruned = false;
         const real bearing_age = take_measurement(graph, link, BEARING);
         const real range_age = take_measurement(graph, link, RANGE);
-        if (real_min(bearing_age, range_age) > LINK_LIFETIME) {
+        link->is_recent = is_recent(&link->newest[BEARING], graph->frame_ns) ||
+                          is_recent(&link->newest[RANGE], graph->frame_ns);
+        for (int role = 0; role < ROLES; role++)
+            graph->robots[link->ends[role]].contact_count += link->is_recent;
+        if (real_min(bearing_age, range_age) > LINK_LIFETIME)
             dinekf_graph_remove_link(graph, slot);
-        } else if (is_recent(&link->newest[BEARING], graph->frame_ns) ||
-                   is_recent(&link->newest[RANGE], graph->frame_ns)) {
-            for (uint32_t role = 0; role < ROLES; role++) {
-                graph_robot *robot = &graph->robots[link->ends[role]];
-                link->next_end[role] = robot->first_end;
-                robot->first_end = ROLES * slot + role;
-            }
-        }
-    }
-}
-
-/* Lends support to the neighbours of a robot that has just been ranked. A fresh robot is taken in
- * only by a bearing to one that has a pose, so that robots with none cannot talk each other into
- * one. Returns the queue's new length. */
-static uint32_t offer_support(neurio_graph *graph, const graph_robot *robot, uint32_t queued) {
-    for (uint32_t end = robot->first_end; end != NO_SLOT;) {
-        const graph_link *link = &graph->links[end / ROLES];
-        const uint32_t slot = link->ends[1 - end % ROLES];
-        graph_robot *neighbour = &graph->robots[slot];
-        const bool can_place =
-            (robot->hops == 0 || !robot->fresh) && link->newest[BEARING].state == TAKEN_NOW;
-        if (neighbour->running && (can_place || !neighbour->fresh)) {
-            neighbour->support +=
-                is_recent(&link->newest[BEARING], graph->frame_ns) ? BEARING_SUPPORT : 1;
-            if (!neighbour->reached || neighbour->hops > robot->hops)
-                neighbour->hops = robot->hops + 1;
-            if (!neighbour->reached)
-                graph->queue[queued++] = slot;
-            neighbour->reached = true;
-        }
-        end = link->next_end[end % ROLES];
-    }
-    return queued;
-}
-
-/* Ranks the robots outwards from the reference, over recent links. Its neighbours come first, and
- * then at each turn those best tied to the ranked ones. Plain hop counts would leave wide shells
- * that lean on each other more than on the robots within, and such a shell sways. */
-static void rank_robots(neurio_graph *graph, uint32_t reference) {
-    graph_robot *robots = graph->robots;
-    uint32_t *queue = graph->queue; /* the ranked robots, then the candidates */
-    if (!robots[reference].running)
-        return;
-    robots[reference].reached = true;
-    robots[reference].hops = 0;
-    queue[0] = reference;
-    for (uint32_t rank = 0, ranked = 0, queued = 1; ranked < queued; rank++) {
-        uint32_t best = 0;
-        for (uint32_t i = ranked; rank > 1 && i < queued; i++)
-            best = robots[queue[i]].support > best ? robots[queue[i]].support : best;
-        const uint32_t first = ranked;
-        for (uint32_t i = ranked; i < queued; i++) {
-            const uint32_t slot = queue[i];
-            if (100 * robots[slot].support < NEAR_BEST_PERCENT * best)
-                continue;
-            robots[slot].rank = rank;
-            queue[i] = queue[ranked];
-            queue[ranked++] = slot;
-        }
-        for (uint32_t i = first; i < ranked; i++)
-            queued = offer_support(graph, &robots[queue[i]], queued);
     }
 }
 
@@ -192,6 +130,10 @@ static void update_membership(graph_robot *robot, real interval) {
         robot->fresh = true;
         robot->cut_off = LONGEST_CUT_OFF;
     }
+}
+
+static uint32_t voting_rank(const graph_robot *robot) {
+    return robot->rank > 1 ? robot->rank : 1;
 }
 
 static void finish_node(node_input *node, const graph_robot *robot, bool is_reference) {
@@ -210,7 +152,7 @@ static void finish_node(node_input *node, const graph_robot *robot, bool is_refe
     reals_to_floats(features, NODE_FEATURES, node->features);
     mat3_to_floats(robot->gravity.canonical, node->canonical);
     *node->hops = (float)hops;
-    *node->rank = robot->rank > 1 ? (float)robot->rank : 1;
+    *node->rank = (float)voting_rank(robot);
     *node->cut_off = (float)robot->cut_off;
     *node->member = robot->member;
     *node->fresh = robot->fresh;
@@ -288,12 +230,12 @@ static void write_factor(factor_input *factor, const neurio_graph *graph, const 
     reals_to_floats(features, FACTOR_FEATURES, factor->features);
 }
 
-static void write_factors(neurio_frame *frame, neurio_graph *graph) {
+static void choose_factors(neurio_frame *frame, neurio_graph *graph) {
     frame->factor_count = 0;
     for (uint32_t slot = 0; slot < graph->link_slots.extent; slot++) {
-        if (!graph->link_slots.entries[slot].used)
-            continue;
         graph_link *link = &graph->links[slot];
+        if (!link_is_used(link))
+            continue;
         graph_robot *observer = &graph->robots[link->ends[OBSERVER]];
         graph_robot *observed = &graph->robots[link->ends[OBSERVED]];
         link->has_memory &= !observer->fresh && !observed->fresh;
@@ -301,17 +243,34 @@ static void write_factors(neurio_frame *frame, neurio_graph *graph) {
             !link_has_news(link) || link->pruned)
             continue;
         const uint32_t row = frame->factor_count++;
-        write_factor(&frame->factors[row], graph, link,
-                     *frame->nodes[observed->node].rank - *frame->nodes[observer->node].rank);
         frame->ends[row][OBSERVER] = observer->node;
         frame->ends[row][OBSERVED] = observed->node;
         frame->link_slots[row] = slot;
+    }
+}
+
+typedef struct {
+    neurio_frame *frame;
+    neurio_graph *graph;
+} frame_source;
+
+static void write_factors(const void *context, row_span span) {
+    enum { AHEAD = 8 };
+    const neurio_frame *frame = ((const frame_source *)context)->frame;
+    const neurio_graph *graph = ((const frame_source *)context)->graph;
+    for (uint32_t row = span.first; row < span.end; row++) {
+        const uint32_t coming = row + AHEAD < span.end ? graph->links[frame->link_slots[row + AHEAD]].opposite : NO_SLOT;
+        if (coming != NO_SLOT)
+            prefetch(graph->links[coming].newest, sizeof graph->links->newest);
+        graph_link *link = &graph->links[frame->link_slots[row]];
+        write_factor(&frame->factors[row], graph, link,
+                     (float)voting_rank(&graph->robots[link->ends[OBSERVED]]) - (float)voting_rank(&graph->robots[link->ends[OBSERVER]]));
         link->has_memory = true;
     }
 }
 
 dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int64_t time_ns,
-uint32_t reference, uint32_t max_neighbours) {
+uint32_t reference, uint32_t max_neighbours, uint32_t threads) {
     const uint32_t reference_slot = dinekf_slots_find(&graph->robot_slots, reference);
     if (reference_slot == NO_SLOT)
         return DINEKF_UNKNOWN_ID;
@@ -336,12 +295,13 @@ uint32_t reference, uint32_t max_neighbours) {
     }
     frame->reference_node = graph->robots[reference_slot].node;
     advance_links(graph);
-    rank_robots(graph, reference_slot);
+    dinekf_graph_rank(graph, reference_slot);
     finish_nodes(frame, graph, interval);
     /* The reference keeps all its links, because its errors are in every result. */
     for (uint32_t i = 0; max_neighbours > 0 && i < frame->node_count; i++)
         if (i != frame->reference_node)
             dinekf_graph_prune(graph, frame->node_slots[i], max_neighbours);
-    write_factors(frame, graph);
+    choose_factors(frame, graph);
+    dinekf_share_out(threads, dinekf_shard_count(frame->factor_count), frame->factor_count, write_factors, &(frame_source){frame, graph});
     return DINEKF_OK;
 }

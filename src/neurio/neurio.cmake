@@ -20,6 +20,7 @@ target_sources(dinekf_objects PRIVATE
   src/neurio/network.c
   src/neurio/poses.c
   src/neurio/pruning.c
+  src/neurio/ranking.c
   src/neurio/safetensors.c
   src/neurio/slots.c
   src/neurio/votes.c)
@@ -73,7 +74,7 @@ endif()
 if(DINEKF_TESTS)
   add_library(neurio_trial STATIC tests/neurio/trial.c)
   target_link_libraries(neurio_trial PUBLIC test_harness)
-  foreach(name inputs parity replay simulator stream team weights)
+  foreach(name inputs kernels parity replay simulator stream team weights)
     dinekf_test(neurio_${name} tests/neurio/test_${name}.c)
     target_link_libraries(test_neurio_${name} PRIVATE neurio_trial)
   endforeach()

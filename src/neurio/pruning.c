@@ -18,26 +18,27 @@ static uint32_t grade_of(const neurio_graph *graph, const graph_link *link) {
     return flaws * LOTS + lot;
 }
 
-/* The observer's next link with a new measurement, from `*end` on, or null. */
-static graph_link *next_link(neurio_graph *graph, uint32_t *end) {
-    while (*end != NO_SLOT) {
-        graph_link *link = &graph->links[*end / ROLES];
-        const uint32_t role = *end % ROLES;
-        *end = link->next_end[role];
-        if (role == OBSERVER && link_has_news(link))
-            return link;
-    }
-    return NULL;
+/* Null unless the robot observes the link, and it has a new measurement. */
+static graph_link *candidate(const neurio_graph *graph, const graph_robot *robot, uint32_t index) {
+    const graph_contact contact = graph->contacts[robot->first_contact + index];
+    graph_link *link = &graph->links[contact.link];
+    return contact.observes && link_has_news(link) ? link : NULL;
 }
 
 void dinekf_graph_prune(neurio_graph *graph, uint32_t observer, uint32_t most) {
-    uint32_t counts[GRADES] = {0}, end = graph->robots[observer].first_end, last_grade = 0;
-    for (const graph_link *link; (link = next_link(graph, &end));)
-        counts[grade_of(graph, link)]++;
+    const graph_robot *robot = &graph->robots[observer];
+    uint32_t counts[GRADES] = {0}, last_grade = 0;
+    for (uint32_t i = 0; i < robot->contact_count; i++) {
+        const graph_link *link = candidate(graph, robot, i);
+        if (link)
+            counts[grade_of(graph, link)]++;
+    }
     while (last_grade < GRADES && counts[last_grade] <= most)
         most -= counts[last_grade++];
-    end = graph->robots[observer].first_end;
-    for (graph_link *link; (link = next_link(graph, &end));) {
+    for (uint32_t i = 0; i < robot->contact_count; i++) {
+        graph_link *link = candidate(graph, robot, i);
+        if (!link)
+            continue;
         const uint32_t grade = grade_of(graph, link);
         link->pruned = grade > last_grade || (grade == last_grade && most == 0);
         most -= grade == last_grade && !link->pruned;

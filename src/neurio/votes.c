@@ -57,8 +57,7 @@ static real guarded_norm(vec3 v) {
 static residuals residuals_of(const factor_vote *factor) {
     const factor_input *input = factor->input;
     const vec3 offset = vec3_sub(factor->observed->position, factor->observer->position);
-    const vec3 velocity =
-        vec3_sub(factor->observed->prior->velocity, factor->observer->prior->velocity);
+    const vec3 velocity = vec3_sub(factor->observed->velocity, factor->observer->velocity);
     const vec3 seen = vec3_add_scaled(offset, velocity, -(real)input->age[BEARING]);
     const vec3 ranged = vec3_add_scaled(offset, velocity, -(real)input->age[RANGE]);
     residuals found = {.distance = guarded_norm(seen)};

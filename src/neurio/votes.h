@@ -12,7 +12,7 @@
 typedef struct {
     node_pose *prior; /* its memory; the fine votes are measured from it */
     mat3 rotation;    /* the pose so far */
-    vec3 position;
+    vec3 position, velocity;
     mat3 view;             /* canonical_view at the start of the layer */
     pose_matrix posterior; /* the covariance of the pose so far */
     pose_matrix prior_information;

@@ -122,7 +122,7 @@ END_TEST
 
 START_TEST(the_slot_map_agrees_with_a_plain_array) {
     enum { KEYS = 50, CAPACITY = 20 };
-    _Alignas(ARENA_ALIGNMENT) char block[1024];
+    _Alignas(ARENA_ALIGNMENT) unsigned char block[1024];
     slot_map map;
     dinekf_slots_lay_out(&map, &(arena){block, 0}, CAPACITY);
     dinekf_slots_clear(&map);

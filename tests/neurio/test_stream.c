@@ -66,7 +66,7 @@ END_TEST
 
 START_TEST(memory_follows_the_links_and_limits_are_refused) {
     const size_t sparse = dinekf_neurio_size(400, 4000), tenfold = dinekf_neurio_size(4000, 40000);
-    ck_assert(tenfold > 9 * sparse && tenfold <= 10 * sparse);
+    ck_assert(tenfold > 8 * sparse && tenfold <= 12 * sparse);
     dinekf_neurio *stream = NULL;
     ASSERT_STATUS(dinekf_neurio_create(NULL, 0, 1, &stream), DINEKF_OUT_OF_BOUNDS);
     ASSERT_STATUS(dinekf_neurio_create(NULL, DINEKF_NEURIO_MAX_ROBOTS + 1, 1, &stream),

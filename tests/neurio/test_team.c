@@ -283,10 +283,13 @@ static void feed_renumbered(dinekf_neurio *stream, const trial *run) {
 
 START_TEST(renumbering_and_another_epoch_change_only_rounding) {
     swarm_plan plan = swarm_plan_faulty(14, 7);
-    plan.neighbours = _i ? 3 : 0;
+    plan.neighbours = _i % 2 ? 3 : 0;
     trial run = trial_open(plan);
     dinekf_neurio *twin;
     ASSERT_OK(dinekf_neurio_create(run.weights, 7, 42, &twin));
+    ASSERT_OK(dinekf_neurio_set(twin, "bfloat16", _i / 2));
+    ASSERT_OK(dinekf_neurio_set(run.stream, "bfloat16", _i / 2));
+    const double rounding = _i / 2 ? 2e-3 : 1e-4;
     for (int frame = 0; frame < 100; frame++) {
         trial_run(&run, 0.04);
         feed_renumbered(twin, &run);
@@ -294,8 +297,8 @@ START_TEST(renumbering_and_another_epoch_change_only_rounding) {
         for (uint32_t id = 1; id <= 7; id++) {
             const dinekf_neurio_pose a = pose_of(run.stream, id), b = pose_of(twin, renumbered(id));
             REQUIRE(a.placement == b.placement, "robot %u, frame %d", id, frame);
-            ASSERT_CLOSE(a.position, b.position, 3, 1e-4);
-            ASSERT_CLOSE(a.quaternion, b.quaternion, 4, 2e-5);
+            ASSERT_CLOSE(a.position, b.position, 3, rounding);
+            ASSERT_CLOSE(a.quaternion, b.quaternion, 4, rounding / 5);
         }
     }
     dinekf_neurio_destroy(twin);
@@ -321,5 +324,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_wrong_memory_gives_way_to_the_votes, 0, 3);
     tcase_add_loop_test(tests, a_robot_whose_gyro_missed_a_tumble_is_found_again, 0, 3);
     tcase_add_test(tests, lever_arms_are_taken_out_of_the_ranges);
-    tcase_add_loop_test(tests, renumbering_and_another_epoch_change_only_rounding, 0, 2);
+    tcase_add_loop_test(tests, renumbering_and_another_epoch_change_only_rounding, 0, 4);
 }

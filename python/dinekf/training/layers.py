@@ -23,7 +23,7 @@ def gelu(x: Tensor) -> Tensor:
 
 def normalise(tokens: Tensor) -> Tensor:
     """Layer normalisation. A linear map always follows, so it needs no gain or bias."""
-    return functional.layer_norm(tokens.float(), tokens.shape[-1:])
+    return functional.layer_norm(tokens.float(), [int(tokens.shape[-1])])
 
 
 def silent(inputs: int, outputs: int) -> nn.Linear:

@@ -28,9 +28,9 @@ REPORT_PERIOD = 30.0  # s between progress lines, each with a checkpoint
 @dataclass(frozen=True)
 class Recipe:
     seed: int = 0
-    updates: int = 2600
+    updates: int = 6000
     chunk: int = 32  # frames
-    long_updates: int = 130  # on chunks of LONG_CHUNK frames, at the end
+    long_updates: int = 280  # on chunks of LONG_CHUNK frames, at the end
     lasting_faults: bool = True
     variant: Variant = field(default_factory=Variant)
 
