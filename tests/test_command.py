@@ -196,6 +196,7 @@ def test_settings_are_options(dinekf, recording, results_of):
         ("run a --range-sigma -1", "--range-sigma takes a number from"),
         ("simulate moon", "unknown scene"),
         ("simulate --robots 2.5", "whole number"),
+        ("report a", "comes with the Python package"),
         ("study --speed 3", "unknown option --speed"),
         ("evaluate a", "needs a recording and a folder"),
     ],
@@ -240,3 +241,22 @@ def test_the_reference_recordings_meet_their_targets(build, method):
         text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_a_faster_imu_keeps_the_scene(dinekf, tmp_path):
+    dinekf("simulate", "--robots", 1, "--duration", 8, "--imu-rate", 200, "-o", tmp_path)
+    assert np.allclose(np.diff(rows_of((tmp_path / "imu.csv").read_text())["time"]), 0.005)
+    dinekf("run", tmp_path, "-o", tmp_path / "out")
+    assert totals(dinekf("evaluate", tmp_path, tmp_path / "out"))[0] < 0.12
+
+
+def test_a_run_that_fails_late_leaves_earlier_results_alone(dinekf, tmp_path):
+    dinekf("simulate", "-o", tmp_path)
+    dinekf("run", tmp_path, "-o", tmp_path / "out")
+    before = {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()}
+    edit(
+        tmp_path / "imu.csv",
+        lambda rows: [[*row[:5], "0", "0", "1"] if row[1] == "104" else row for row in rows],
+    )
+    assert "in g" in dinekf("run", tmp_path, "-o", tmp_path / "out", fails=True).stderr
+    assert {file.name: file.read_bytes() for file in (tmp_path / "out").iterdir()} == before

@@ -159,3 +159,20 @@ def test_missing_input_is_named(dinekf, recording, tmp_path):
     assert "needs anchors.csv or start.csv" in complaint(recording)
     (recording / "imu.csv").unlink()
     assert "has no imu.csv" in complaint(recording)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_bare_and_quoted_lines_read_alike(recording, results_of, seed):
+    """Bare lines take a short cut around libcsv, and quoted ones do not."""
+    rng = random.Random(seed)
+    forms = ["{:.3f}", "{:+.8f}", "{:.9f}", "{:.16f}", "{:.25f}", "{:.0f}.", "{:.11E}", "{:020.7f}"]
+
+    def respell(rows):
+        for row in rows[1:]:
+            row[5:] = [rng.choice(forms).format(float(cell)) for cell in row[5:]]
+        return rows
+
+    edit(recording / "imu.csv", respell)
+    bare = results_of(recording)
+    edit(recording / "imu.csv", lambda rows: [[f'"{cell}"' for cell in row] for row in rows])
+    assert results_of(recording) == bare

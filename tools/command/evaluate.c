@@ -1,8 +1,6 @@
-#include <math.h>
 #include <stdio.h>
 
 #include "command/command.h"
-#include "support/geometry.h"
 #include "support/score.h"
 
 static bool print_help(void) {
@@ -14,21 +12,6 @@ static bool print_help(void) {
         "  --reference ID   the results are in this robot's body frame. By default they are taken\n"
         "                   to be if a robot never leaves the origin, and else in the world's");
     return true;
-}
-
-/* In relative results, the reference is at the origin in every row. */
-static bool find_reference(const table *estimates, uint32_t *reference) {
-    const estimate_row *row = estimates->rows, *end = row + estimates->count;
-    while (row < end) {
-        bool stays = true;
-        for (*reference = row->pose.robot; row < end && row->pose.robot == *reference; row++)
-            stays &= dot3(row->pose.position, row->pose.position) +
-                         dot3(row->pose.quaternion, row->pose.quaternion) <
-                     1e-16;
-        if (stays)
-            return true;
-    }
-    return false;
 }
 
 static void print_row(const char *name, const score_sums *sums) {
@@ -52,11 +35,7 @@ static bool print_table(const table *robots, failure *why) {
         score_merge(&all, sums);
     }
     print_row("all", &all);
-    if (!all.covered)
-        return FAIL(why, "the results and the ground truth share no robot and time; rows must be "
-                         "at most 0.15 s apart");
-    return !isnan(all.position_nees + all.rotation_nees) ||
-           FAIL(why, "a covariance in the results is not positive definite");
+    return score_check(&all, why);
 }
 
 bool command_evaluate(int argc, char **argv, failure *why) {
@@ -79,7 +58,7 @@ bool command_evaluate(int argc, char **argv, failure *why) {
     bool ok = expect_arguments(argc, argv, 2, 2, "a recording and a folder of results", why) &&
               truth_read(argv[optind], &truth, why) &&
               results_read(argv[optind + 1], &estimates, why);
-    if (ok && (relative || find_reference(&estimates, &reference))) {
+    if (ok && (relative || results_find_reference(&estimates, &reference))) {
         printf("in the body frame of robot %u\n", reference);
         ok = truth_make_relative(&truth, reference, why);
     }

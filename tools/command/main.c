@@ -1,10 +1,17 @@
-#include <cblas.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "command/command.h"
 #include "dinekf/dinekf.h"
+#include "support/blas.h"
+
+/* The Python package's dinekf runs these itself, and hands every other command to this program. */
+static bool command_in_python(int argc, char **argv, failure *why) {
+    (void)argc;
+    return FAIL(why, "%s comes with the Python package: in the source, run pip install '.[all]'",
+                argv[0]);
+}
 
 static const struct {
     const char *name, *help;
@@ -14,6 +21,8 @@ static const struct {
     {"run", "estimate every robot's pose from a recording", command_run},
     {"evaluate", "compare results with a recording's ground truth", command_evaluate},
     {"study", "run Monte Carlo trials of the filter and its rivals", command_study},
+    {"import", "turn a bag, a flight log or a data set into a recording", command_in_python},
+    {"report", "run a recording, and draw the results in one HTML file", command_in_python},
 };
 enum { COMMAND_COUNT = sizeof COMMANDS / sizeof *COMMANDS };
 
@@ -43,8 +52,7 @@ int main(int argc, char **argv) {
         print_help(stderr);
         return EXIT_FAILURE;
     }
-    /* The products are small, so waking threads would cost more than it saves. */
-    openblas_set_num_threads(1);
+    blas_use_one_thread();
     failure why = {""};
     const bool ok = dispatch(argc - 1, argv + 1, &why) &&
                     (fflush(stdout) == 0 || FAIL(&why, "cannot write to standard output"));

@@ -4,12 +4,6 @@
 
 #include "command/command.h"
 
-static const struct {
-    const room_scene *room;
-    uint64_t trajectory_sets; /* 0: new trajectories in each trial */
-} SCENES[] = {{&ROOM_PAPER, 3}, {&ROOM_HALF_ANCHORED, 0}, {&ROOM_TWO_ANCHORS, 0}};
-enum { SCENE_COUNT = sizeof SCENES / sizeof *SCENES };
-
 static double trials_done, trials_planned;
 
 static void trial_done(void) {
@@ -88,17 +82,18 @@ bool command_study(int argc, char **argv, failure *why) {
     plan.seed = seed;
     if (!expect_arguments(argc, argv, 0, 1, "", why))
         return false;
-    bool chosen[SCENE_COUNT];
-    for (size_t i = 0; i < SCENE_COUNT; i++) {
-        chosen[i] = optind == argc || strcmp(argv[optind], SCENES[i].room->name) == 0;
-        trials_planned += chosen[i] * (double)plan.trials *
-                          (double)(SCENES[i].trajectory_sets ? SCENES[i].trajectory_sets : 1);
+    bool chosen[STUDY_SCENE_COUNT];
+    for (size_t i = 0; i < STUDY_SCENE_COUNT; i++) {
+        chosen[i] = optind == argc || strcmp(argv[optind], STUDY_SCENES[i].room->name) == 0;
+        trials_planned +=
+            chosen[i] * (double)plan.trials *
+            (double)(STUDY_SCENES[i].trajectory_sets ? STUDY_SCENES[i].trajectory_sets : 1);
     }
     bool ok = trials_planned > 0 ||
               FAIL(why, "unknown scene \"%s\"; see dinekf study --help", argv[optind]);
-    for (size_t i = 0; ok && i < SCENE_COUNT; i++) {
-        plan.room = SCENES[i].room;
-        ok = !chosen[i] || run_scene(plan, SCENES[i].trajectory_sets, estimators, why);
+    for (size_t i = 0; ok && i < STUDY_SCENE_COUNT; i++) {
+        plan.room = STUDY_SCENES[i].room;
+        ok = !chosen[i] || run_scene(plan, STUDY_SCENES[i].trajectory_sets, estimators, why);
     }
     return ok;
 }

@@ -4,53 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double EXACT_POWERS[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                      1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                      1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+#include "support/decimal_scan.h"
+
 static const uint64_t LARGEST_SCALED = 9000000000000000000U;
 
-static bool is_digit(char c) {
-    return c >= '0' && c <= '9';
-}
-
-static bool take_sign(const char **at, const char *end) {
-    const bool negative = *at < end && **at == '-';
-    *at += negative || (*at < end && **at == '+');
-    return negative;
-}
-
 bool decimal_parse(const char *text, size_t length, decimal *number) {
-    const char *at = text, *end = text + length;
-    decimal parsed = {.negative = take_sign(&at, end)};
-    bool any = false;
-    for (; at < end; at++) {
-        if (is_digit(*at)) {
-            const bool fits = parsed.digits < 1000000000000000000U;
-            parsed.digits = fits ? 10 * parsed.digits + (uint64_t)(*at - '0') : parsed.digits;
-            parsed.exponent += !fits - (parsed.mark != 0);
-            any = true;
-        } else if (!parsed.mark && (*at == '.' || *at == ',')) {
-            parsed.mark = *at;
-        } else {
-            break;
-        }
-    }
-    if (any && at < end && (*at == 'e' || *at == 'E')) {
-        at++;
-        const bool negative = take_sign(&at, end);
-        int exponent = 0;
-        for (any = at < end; at < end && is_digit(*at); at++)
-            exponent = exponent < 10000 ? 10 * exponent + (*at - '0') : exponent;
-        parsed.exponent += negative ? -exponent : exponent;
-    }
-    *number = parsed;
-    return any && at == end;
+    return decimal_scan(text, text + length, ',', number) == text + length;
 }
 
 static double times_power_of_ten(double value, int exponent) {
     if (value == 0)
         return 0;
-    if (abs(exponent) > 22)
+    if (abs(exponent) > LARGEST_EXACT_POWER)
         return (double)((long double)value * powl(10, exponent));
     return exponent < 0 ? value / EXACT_POWERS[-exponent] : value * EXACT_POWERS[exponent];
 }
@@ -73,26 +38,88 @@ bool decimal_scaled(decimal number, int places, int64_t *scaled) {
     return true;
 }
 
-char *decimal_print_scaled(char *out, int64_t scaled, int places) {
-    char text[DECIMAL_ROOM], *end = text + sizeof text, *first = end;
-    uint64_t digits = scaled < 0 ? 0 - (uint64_t)scaled : (uint64_t)scaled;
-    for (int place = 0; digits || place <= places; place++) {
-        if (place == places && places)
-            *--first = '.';
-        *--first = (char)('0' + digits % 10);
-        digits /= 10;
+/* The eight digits of a number under 1e8, a byte each, the first in the lowest. */
+static uint64_t spread_digits(uint32_t number) {
+    const uint64_t fours = number / 10000 | (uint64_t)(number % 10000) << 32;
+    const uint64_t high_pairs = fours * 10486 >> 20 & UINT64_C(0x0000007F0000007F);
+    const uint64_t pairs = high_pairs | (fours - 100 * high_pairs) << 16;
+    const uint64_t tens = pairs * 103 >> 10 & UINT64_C(0x000F000F000F000F);
+    return tens | (pairs - 10 * tens) << 8;
+}
+
+static void put_digits(char *out, uint64_t digits) {
+    digits = in_text_order(digits | EACH_BYTE('0'));
+    memcpy(out, &digits, sizeof digits);
+}
+
+static char *print_up_to_eight(char *out, uint32_t number) {
+    const uint64_t digits = spread_digits(number);
+    const int zeros = __builtin_ctzll(digits | UINT64_C(1) << 56) / 8;
+    put_digits(out, digits >> 8 * zeros);
+    return out + 8 - zeros;
+}
+
+static inline char *print_whole(char *out, uint64_t number) {
+    enum { EIGHT_DIGITS = 100000000 };
+    if (number < 10) {
+        *out = (char)('0' + number);
+        return out + 1;
     }
-    if (scaled < 0)
-        *--first = '-';
-    while (places && end[-1] == '0' && end[-2] != '.')
-        end--;
-    memcpy(out, first, (size_t)(end - first));
-    return out + (end - first);
+    if (number < EIGHT_DIGITS)
+        return print_up_to_eight(out, (uint32_t)number);
+    const uint64_t high = number / EIGHT_DIGITS;
+    if (high < EIGHT_DIGITS) {
+        out = print_up_to_eight(out, (uint32_t)high);
+    } else {
+        out = print_up_to_eight(out, (uint32_t)(high / EIGHT_DIGITS));
+        put_digits(out, spread_digits((uint32_t)(high % EIGHT_DIGITS)));
+        out += 8;
+    }
+    put_digits(out, spread_digits((uint32_t)(number % EIGHT_DIGITS)));
+    return out + 8;
+}
+
+static inline char *print_sign(char *out, int64_t number, uint64_t *magnitude) {
+    *magnitude = number < 0 ? 0 - (uint64_t)number : (uint64_t)number;
+    *out = '-';
+    return out + (number < 0);
+}
+
+/* Prints scaled / 1e9, without the zeros at its end. */
+static inline char *print_billionths(char *out, int64_t scaled) {
+    uint64_t digits;
+    out = print_sign(out, scaled, &digits);
+    out = print_whole(out, digits / 1000000000);
+    const uint32_t fraction = (uint32_t)(digits % 1000000000);
+    const uint64_t rest = spread_digits(fraction % 100000000);
+    out[0] = '.';
+    out[1] = (char)('0' + fraction / 100000000);
+    put_digits(out + 2, rest);
+    return out + 2 + (rest ? 8 - __builtin_clzll(rest) / 8 : 0);
+}
+
+char *decimal_print_scaled(char *out, int64_t scaled, int places) {
+    if (places)
+        return print_billionths(out, scaled);
+    uint64_t digits;
+    out = print_sign(out, scaled, &digits);
+    return print_whole(out, digits);
 }
 
 char *decimal_print_fixed(char *out, double value) {
-    return fabs(value) < 9e9 ? decimal_print_scaled(out, llrint(value * 1e9), 9)
+    return fabs(value) < 9e9 ? print_billionths(out, llrint(value * 1e9))
                              : decimal_print_scientific(out, value);
+}
+
+/* floor(log10(|value|)), or one less. It is 0 for zero, and too high for a subnormal. */
+static int rough_exponent(double value) {
+    enum { LOG10_OF_2 = 78913, FRACTION_BITS = 18, ROOM_BELOW = 400 };
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const int binary = (int)(bits >> 52 & 0x7FF) - 1023;
+    return value == 0 ? 0
+                      : ((binary * LOG10_OF_2 + (ROOM_BELOW << FRACTION_BITS)) >> FRACTION_BITS) -
+                            ROOM_BELOW;
 }
 
 char *decimal_print_scientific(char *out, double value) {
@@ -101,8 +128,19 @@ char *decimal_print_scientific(char *out, double value) {
             *out++ = *letter;
         return out;
     }
-    const int exponent = value == 0 ? 0 : (int)floor(log10(fabs(value)));
-    out = decimal_print_scaled(out, llrint(times_power_of_ten(value, 11 - exponent)), 11);
-    *out++ = 'e';
-    return decimal_print_scaled(out, exponent, 0);
+    int exponent = rough_exponent(value);
+    uint64_t digits, size;
+    out = print_sign(out, llrint(times_power_of_ten(value, 11 - exponent)), &digits);
+    const bool has_thirteen = digits >= 1000000000000;
+    digits = has_thirteen ? (digits + 5) / 10 : digits;
+    exponent += has_thirteen;
+
+    const uint64_t first_four = spread_digits((uint32_t)(digits / 100000000)) >> 32;
+    put_digits(out + 1, first_four);
+    out[0] = (char)('0' + (first_four & 0xFF));
+    out[1] = '.';
+    put_digits(out + 5, spread_digits((uint32_t)(digits % 100000000)));
+    out[13] = 'e';
+    out = print_sign(out + 14, exponent, &size);
+    return print_whole(out, size);
 }

@@ -22,9 +22,9 @@ bool decimal_scaled(decimal number, int places, int64_t *scaled);
 
 enum { DECIMAL_ROOM = 32 };
 
-/* These write fewer than DECIMAL_ROOM characters and no terminator, and return the end. */
-char *decimal_print_scaled(char *out, int64_t scaled, int places);
-char *decimal_print_fixed(char *out, double value);      /* to 1e-9 */
-char *decimal_print_scientific(char *out, double value); /* 12 significant digits */
+/* These touch fewer than DECIMAL_ROOM characters, write no terminator, and return the end. */
+char *decimal_print_scaled(char *out, int64_t scaled, int places); /* 0 or 9 places */
+char *decimal_print_fixed(char *out, double value);                /* to 1e-9 */
+char *decimal_print_scientific(char *out, double value);           /* 12 significant digits */
 
 #endif

@@ -17,6 +17,40 @@ bool path_join(const char *folder, const char *name, file_path *path, failure *w
     return written < (int)sizeof path->text || FAIL(why, "the path is too long: %.200s", folder);
 }
 
+bool path_numbered(const char *folder, uint32_t id, const char *suffix, file_path *path,
+                   failure *why) {
+    char name[32];
+    snprintf(name, sizeof name, "%u%s", id, suffix);
+    return path_join(folder, name, path, why);
+}
+
+typedef struct {
+    char text[sizeof(file_path) + 8];
+} draft_path;
+
+static void name_draft(const char *path, draft_path *draft) {
+    snprintf(draft->text, sizeof draft->text, "%s.part", path);
+}
+
+bool draft_write(const char *path, const void *text, size_t length, bool append, failure *why) {
+    draft_path draft;
+    name_draft(path, &draft);
+    FILE *file = fopen(draft.text, append ? "ab" : "wb");
+    const bool written = file && fwrite(text, 1, length, file) == length;
+    return (file && fclose(file) == 0 && written) ||
+           FAIL(why, "cannot write %s: %s", path, strerror(errno));
+}
+
+bool draft_close(const char *path, bool keep, failure *why) {
+    draft_path draft;
+    name_draft(path, &draft);
+    keep = keep && (rename(draft.text, path) == 0 ||
+                    FAIL(why, "cannot write %s: %s", path, strerror(errno)));
+    if (!keep)
+        remove(draft.text);
+    return keep;
+}
+
 bool folder_make(const char *folder, failure *why) {
     file_path path;
     if (!*folder)

@@ -54,6 +54,8 @@ bool network_prepare(const team *robots, network_choices *chosen, failure *why) 
         options->has_reference ? options->reference : ((const member *)robots->members.rows)->id;
     if (find_id(&robots->members, sizeof(member), chosen->reference) < 0)
         return FAIL(why, "the reference, %u, is no robot of the recording", chosen->reference);
+    if (options->details)
+        options->details->reference = chosen->reference;
     char cause[256] = "";
     const dinekf_status status =
         options->weights ? dinekf_neurio_weights_from_file(options->weights, &chosen->weights,

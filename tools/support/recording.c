@@ -1,7 +1,5 @@
 #include "support/recording.h"
 
-#include <stdlib.h>
-
 void recording_free(recording *data) {
     table *tables[] = {&data->imu,     &data->ranges,  &data->tdoa, &data->bearings,
                        &data->heights, &data->anchors, &data->tags, &data->starts};
@@ -13,10 +11,23 @@ int compare_ids(const void *a, const void *b) {
     return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
+/* Every row of a run is looked up, so this avoids bsearch's calls and branches. */
 ptrdiff_t find_id(const table *rows, size_t row_size, uint32_t id) {
-    const char *found =
-        rows->count ? bsearch(&id, rows->rows, rows->count, row_size, compare_ids) : NULL;
-    return found ? (found - (const char *)rows->rows) / (ptrdiff_t)row_size : -1;
+    const char *first = rows->rows;
+    size_t low = 0;
+    for (size_t left = rows->count; left > 1; left -= left / 2)
+        low += *(const uint32_t *)(first + (low + left / 2) * row_size) <= id ? left / 2 : 0;
+    return rows->count && *(const uint32_t *)(first + low * row_size) == id ? (ptrdiff_t)low : -1;
+}
+
+const anchor_row *recording_anchor(const recording *data, uint32_t id) {
+    const ptrdiff_t place = find_id(&data->anchors, sizeof(anchor_row), id);
+    return place < 0 ? NULL : (const anchor_row *)data->anchors.rows + place;
+}
+
+const tag_row *recording_tag(const recording *data, uint32_t id) {
+    const ptrdiff_t place = find_id(&data->tags, sizeof(tag_row), id);
+    return place < 0 ? NULL : (const tag_row *)data->tags.rows + place;
 }
 
 bool recording_robots(const recording *data, table *ids, failure *why) {

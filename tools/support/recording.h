@@ -74,6 +74,10 @@ typedef struct {
 
 void recording_free(recording *data);
 
+/* Null if there is none with that id. */
+const anchor_row *recording_anchor(const recording *data, uint32_t id);
+const tag_row *recording_tag(const recording *data, uint32_t id);
+
 /* Fills `ids` with the robots that have IMU samples, as ascending uint32_t. */
 bool recording_robots(const recording *data, table *ids, failure *why);
 

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "support/folder.h"
-#include "support/sheet.h"
 
 enum { ROBOT = 1, TAG = 2, ANCHOR = 4, MOST_FIXTURES = 10000 };
 
@@ -86,6 +85,7 @@ enum { FORMAT_COUNT = sizeof FORMATS / sizeof *FORMATS };
 typedef struct {
     recording *data;
     table robots;
+    bool alone; /* no other file is there to define ids */
     const file_format *format;
     uint32_t sigma_columns;
     size_t skipped;
@@ -95,9 +95,9 @@ typedef struct {
 static unsigned role_of(const reading *state, uint32_t id) {
     if (find_id(&state->robots, sizeof id, id) >= 0)
         return ROBOT;
-    if (find_id(&state->data->anchors, sizeof(anchor_row), id) >= 0)
+    if (recording_anchor(state->data, id))
         return ANCHOR;
-    return find_id(&state->data->tags, sizeof(tag_row), id) >= 0 ? TAG : 0;
+    return recording_tag(state->data, id) ? TAG : 0;
 }
 
 static bool check_ids(const reading *state, const sheet_row *row, failure *why) {
@@ -107,7 +107,7 @@ static bool check_ids(const reading *state, const sheet_row *row, failure *why) 
                                         [ROBOT | TAG] = "a robot in imu.csv or a tag in tags.csv",
                                         [ROBOT | TAG | ANCHOR] =
                                             "in anchors.csv, tags.csv or imu.csv"};
-    for (unsigned i = 0; i < 4; i++) {
+    for (unsigned i = 0; i < 4 && !state->alone; i++) {
         const unsigned wanted = state->format->id_roles[i];
         if (wanted == UNCHECKED)
             continue;
@@ -177,6 +177,29 @@ static bool take_row(const sheet_row *row, void *context, failure *why) {
     return true;
 }
 
+static const table *rows_of(const recording *data, const file_format *format) {
+    return (const table *)((const char *)data + format->table_offset);
+}
+
+static void begin_table(reading *state, const file_format *format) {
+    state->format = format;
+    state->skipped = state->sigma_columns = 0;
+    for (unsigned i = 0; format->layout.columns[i].name; i++)
+        state->sigma_columns |= (uint32_t)(strstr(format->layout.columns[i].name, "sigma") != NULL)
+                                << i;
+}
+
+static bool end_table(reading *state, const char *source, FILE *warnings, failure *why) {
+    if (state->skipped && warnings)
+        fprintf(warnings, "warning: skipped %zu unusable %s of %s; the first is %s\n",
+                state->skipped, state->skipped == 1 ? "row" : "rows", state->format->name,
+                state->first_skip.message);
+    if (state->format != FORMATS)
+        return true;
+    return state->data->imu.count ? recording_robots(state->data, &state->robots, why)
+                                  : FAIL(why, "%s has no usable rows", source);
+}
+
 static bool read_file(reading *state, const char *folder, FILE *warnings, failure *why) {
     const file_format *format = state->format;
     file_path path;
@@ -184,37 +207,79 @@ static bool read_file(reading *state, const char *folder, FILE *warnings, failur
         return false;
     if (!path.text[0])
         return format != FORMATS || FAIL(why, "%s has no %s", folder, format->name);
-    state->skipped = state->sigma_columns = 0;
-    for (unsigned i = 0; format->layout.columns[i].name; i++)
-        state->sigma_columns |= (uint32_t)(strstr(format->layout.columns[i].name, "sigma") != NULL)
-                                << i;
-    if (!sheet_read(path.text, &format->layout, take_row, state, why))
-        return false;
-    if (state->skipped && warnings)
-        fprintf(warnings, "warning: skipped %zu unusable %s of %s; the first is %s\n",
-                state->skipped, state->skipped == 1 ? "row" : "rows", format->name,
-                state->first_skip.message);
-    if (format != FORMATS)
-        return true;
-    return state->data->imu.count ? recording_robots(state->data, &state->robots, why)
-                                  : FAIL(why, "%s has no usable rows", path.text);
+    return sheet_read(path.text, &format->layout, take_row, state, why) &&
+           end_table(state, path.text, warnings, why);
 }
 
-bool recording_read(const char *folder, recording *data, FILE *warnings, failure *why) {
+static bool take_table(reading *state, const recording *given, FILE *warnings, failure *why) {
+    const file_format *format = state->format;
+    char name[16];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(format->name, "."), format->name);
+    return sheet_visit(name, &format->layout, rows_of(given, format), take_row, state, why) &&
+           end_table(state, name, warnings, why);
+}
+
+/* From the folder, or else from `given`. */
+static bool fill(const char *folder, const recording *given, recording *data, FILE *warnings,
+                 failure *why) {
     reading state = {.data = data};
     bool ok = true;
     for (size_t i = 0; ok && i < FORMAT_COUNT; i++) {
-        state.format = &FORMATS[i];
-        ok = read_file(&state, folder, warnings, why);
+        begin_table(&state, &FORMATS[i]);
+        ok = folder ? read_file(&state, folder, warnings, why)
+                    : take_table(&state, given, warnings, why);
     }
     table_free(&state.robots);
     return ok;
 }
 
-bool recording_write(const recording *data, const char *folder, failure *why) {
+bool recording_read(const char *folder, recording *data, FILE *warnings, failure *why) {
+    return fill(folder, NULL, data, warnings, why);
+}
+
+bool recording_take(const recording *given, recording *data, FILE *warnings, failure *why) {
+    return fill(NULL, given, data, warnings, why);
+}
+
+static const file_format *format_named(const char *name) {
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (strcmp(FORMATS[i].name, name) == 0)
+            return &FORMATS[i];
+    return NULL;
+}
+
+bool recording_read_file(const char *path, const char *name, recording *data, failure *why) {
+    const file_format *format = format_named(name);
+    if (!format)
+        return FAIL(why, "a recording has no file %s", name);
+    reading state = {.data = data, .alone = true};
+    begin_table(&state, format);
+    return sheet_read(path, &format->layout, take_row, &state, why);
+}
+
+const sheet_layout *recording_layout(const char *name) {
+    const file_format *format = format_named(name);
+    return format ? &format->layout : NULL;
+}
+
+/* Overwriting would lose a user's data, or mix two recordings. */
+bool recording_make_folder(const recording *data, const char *folder, failure *why) {
     bool ok = folder_make(folder, why);
     for (size_t i = 0; ok && i < FORMAT_COUNT; i++) {
-        const table *rows = (const table *)((const char *)data + FORMATS[i].table_offset);
+        file_path found;
+        ok = (i && !rows_of(data, &FORMATS[i])->count) ||
+             (folder_find(folder, FORMATS[i].name, &found, why) &&
+              (!found.text[0] ||
+               FAIL(why, "%s already holds a recording's %s; remove it or choose another folder",
+                    folder, FORMATS[i].name)));
+    }
+    return ok;
+}
+
+bool recording_write(const recording *data, const char *folder, failure *why) {
+    bool ok = recording_make_folder(data, folder, why);
+    for (size_t i = 0; ok && i < FORMAT_COUNT; i++) {
+        const table *rows = rows_of(data, &FORMATS[i]);
         file_path path;
         ok = !rows->count ||
              (path_join(folder, FORMATS[i].name, &path, why) &&

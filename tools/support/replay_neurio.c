@@ -18,6 +18,7 @@ static void estimate_of_pose(const dinekf_neurio_pose *pose, dinekf_estimate *ou
     out->validity |=
         pose->placement == DINEKF_NEURIO_PLACED ? DINEKF_POSITION_VALID | DINEKF_HEADING_VALID : 0;
     memcpy(out->position, pose->position, sizeof pose->position);
+    memcpy(out->velocity, pose->velocity, sizeof pose->velocity);
     memcpy(out->quaternion, pose->quaternion, sizeof pose->quaternion);
     for (int i = 0; i < 9; i++) {
         out->covariance[i / 3 * 9 + i % 3] = pose->rotation_covariance[i];
@@ -54,13 +55,9 @@ static dinekf_status set(team *robots, const char *name, double value) {
     return dinekf_neurio_set(((neurio_replay *)robots->state)->stream, name, value);
 }
 
-static const tag_row *tag_named(const team *robots, uint32_t radio) {
-    const ptrdiff_t place = find_id(&robots->data->tags, sizeof(tag_row), radio);
-    return place < 0 ? NULL : (const tag_row *)robots->data->tags.rows + place;
-}
-
 static dinekf_status add_range(const team *robots, dinekf_neurio *stream, const range_row *row) {
-    const tag_row *from = tag_named(robots, row->from), *to = tag_named(robots, row->to);
+    const tag_row *from = recording_tag(robots->data, row->from),
+                  *to = recording_tag(robots->data, row->to);
     const double range = fmax(row->range - (from ? from->offset : 0) - (to ? to->offset : 0), 0);
     return dinekf_neurio_add_range(stream, row->stamp.time_ns, from ? from->robot : row->from,
                                    to ? to->robot : row->to, range, from ? from->lever_arm : NULL,

@@ -1,11 +1,10 @@
 #include "support/results.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "support/folder.h"
-#include "support/sheet.h"
+#include "support/results_writer.h"
 
 /* clang-format off */
 #define PART(name, type, field, index) \
@@ -20,15 +19,16 @@
     PART(prefix "yz", COLUMN_VARIANCE, field, 4), PART(prefix "zz", COLUMN_VARIANCE, field, 5)
 /* clang-format on */
 
-static const sheet_layout ESTIMATE_CSV = {
+const sheet_layout ESTIMATE_CSV = {
     sizeof(estimate_row),
     false,
     {POSE, SYMMETRIC("p", position_covariance), SYMMETRIC("r", rotation_covariance)}};
-static const sheet_layout ESTIMATE_TUM = {sizeof(estimate_row), true, {POSE}};
-static const sheet_layout TRUTH_TUM = {sizeof(pose_row), true, {POSE}};
+const sheet_layout POSE_TUM = {sizeof(pose_row), true, {POSE}};
 
 estimate_row row_of_estimate(const dinekf_estimate *estimate, uint32_t robot) {
-    estimate_row row = {.pose = {.time_ns = estimate->time_ns, .robot = robot}};
+    estimate_row row = {.pose = {.time_ns = estimate->time_ns, .robot = robot},
+                        .validity = estimate->validity};
+    memcpy(row.velocity, estimate->velocity, sizeof row.velocity);
     memcpy(row.pose.position, estimate->position, sizeof row.pose.position);
     memcpy(row.pose.quaternion, estimate->quaternion, sizeof row.pose.quaternion);
     for (int i = 0, entry = 0; i < 3; i++)
@@ -49,34 +49,20 @@ static const char *suffix_of(const sheet_layout *layout) {
     return layout->tum ? ".tum" : ".csv";
 }
 
-static bool robot_path(const char *folder, uint32_t robot, const sheet_layout *layout,
-                       file_path *path, failure *why) {
-    char name[32];
-    snprintf(name, sizeof name, "%u%s", robot, suffix_of(layout));
-    return path_join(folder, name, path, why);
-}
-
 static bool write_per_robot(table *poses, const sheet_layout *layout, const char *folder,
                             failure *why) {
     table_sort(poses, layout->row_size, compare_poses);
+    results_writer writer = {folder, .layout = layout};
     bool ok = folder_make(folder, why);
-    for (size_t first = 0, count; ok && first < poses->count; first += count) {
-        const char *rows = (const char *)poses->rows + first * layout->row_size;
-        const uint32_t robot = ((const pose_row *)rows)->robot;
-        for (count = 1; first + count < poses->count; count++)
-            if (((const pose_row *)(rows + count * layout->row_size))->robot != robot)
-                break;
-        file_path path;
-        ok = robot_path(folder, robot, layout, &path, why) &&
-             sheet_write(path.text, layout, rows, count, why);
-    }
-    return ok;
+    for (size_t i = 0; ok && i < poses->count; i++)
+        ok = results_writer_add(&writer, (const char *)poses->rows + i * layout->row_size, why);
+    return results_writer_close(&writer, ok, why);
 }
 
 typedef struct {
     table *poses;
     size_t row_size;
-    uint32_t robot;
+    const uint32_t *robot; /* null if the rows name theirs */
 } destination;
 
 /* Motion capture marks a lost body with NaN or a zero quaternion. */
@@ -89,7 +75,7 @@ static bool take_pose(const sheet_row *row, void *context, failure *why) {
         return true;
     if (lost)
         return FAIL_AT(row, row->unusable | 1U << 7, why, "the value is missing or impossible");
-    pose->robot = to->robot;
+    pose->robot = to->robot ? *to->robot : pose->robot;
     return table_append(to->poses, pose, to->row_size, why);
 }
 
@@ -100,9 +86,9 @@ static bool read_per_robot(const char *folder, const sheet_layout *layout, table
     if (ok && !robots.count)
         ok = FAIL(why, "%s has no ID%s files", folder, suffix_of(layout));
     for (size_t i = 0; ok && i < robots.count; i++) {
-        destination to = {poses, layout->row_size, ((const uint32_t *)robots.rows)[i]};
+        destination to = {poses, layout->row_size, (const uint32_t *)robots.rows + i};
         file_path path;
-        ok = robot_path(folder, to.robot, layout, &path, why) &&
+        ok = path_numbered(folder, *to.robot, suffix_of(layout), &path, why) &&
              sheet_read(path.text, layout, take_pose, &to, why);
     }
     table_free(&robots);
@@ -111,8 +97,7 @@ static bool read_per_robot(const char *folder, const sheet_layout *layout, table
 }
 
 bool results_write(table *estimates, const char *folder, failure *why) {
-    return write_per_robot(estimates, &ESTIMATE_CSV, folder, why) &&
-           write_per_robot(estimates, &ESTIMATE_TUM, folder, why);
+    return write_per_robot(estimates, &ESTIMATE_CSV, folder, why);
 }
 
 bool results_read(const char *folder, table *estimates, failure *why) {
@@ -122,11 +107,18 @@ bool results_read(const char *folder, table *estimates, failure *why) {
 bool truth_write(table *poses, const char *recording_folder, failure *why) {
     file_path folder;
     return path_join(recording_folder, "truth", &folder, why) &&
-           write_per_robot(poses, &TRUTH_TUM, folder.text, why);
+           write_per_robot(poses, &POSE_TUM, folder.text, why);
 }
 
 bool truth_read(const char *recording_folder, table *poses, failure *why) {
     file_path folder;
     return path_join(recording_folder, "truth", &folder, why) &&
-           read_per_robot(folder.text, &TRUTH_TUM, poses, why);
+           read_per_robot(folder.text, &POSE_TUM, poses, why);
+}
+
+bool truth_take(const table *given, table *poses, failure *why) {
+    destination to = {poses, sizeof(pose_row), NULL};
+    const bool ok = sheet_visit("truth", &POSE_TUM, given, take_pose, &to, why);
+    table_sort(poses, sizeof(pose_row), compare_poses);
+    return ok;
 }

@@ -4,6 +4,7 @@
 
 #include "dinekf/dinekf.h"
 #include "support/recording.h"
+#include "support/sheet.h"
 
 typedef struct {
     int64_t time_ns;
@@ -15,7 +16,12 @@ typedef struct {
     pose_row pose;
     double position_covariance[6]; /* xx xy xz yy yz zz */
     double rotation_covariance[6]; /* of t in R_true = Exp(t) R */
+    double velocity[3];            /* this and the validity are not in the files */
+    uint32_t validity;
 } estimate_row;
+
+/* The columns of ID.csv, for estimate_row, and of ID.tum, for pose_row. */
+extern const sheet_layout ESTIMATE_CSV, POSE_TUM;
 
 estimate_row row_of_estimate(const dinekf_estimate *estimate, uint32_t robot);
 
@@ -29,5 +35,8 @@ bool results_read(const char *folder, table *estimates, failure *why);
 /* The truth/ID.tum files of a recording, as a table of pose_row. Writing sorts it. */
 bool truth_write(table *poses, const char *recording_folder, failure *why);
 bool truth_read(const char *recording_folder, table *poses, failure *why);
+
+/* As truth_read(), from pose_row in memory. */
+bool truth_take(const table *given, table *poses, failure *why);
 
 #endif

@@ -9,20 +9,20 @@
 
 enum {
     ANCHORS = 4,
-    IMU_RATE = 100,
-    SAMPLES_PER_RANGE = 10,
-    SAMPLES_PER_TRUTH = 4,
+    IMU_RATE = 100, /* Hz */
+    RANGE_RATE = 10,
+    TRUTH_RATE = 25,
     MOST_ROBOTS = 1000
 };
 
 static const double REACH = 10, MOST_ROWS = 1e8;
 static const double ANCHOR_PLACES[ANCHORS][3] = {{-5, -5, 0}, {5, -5, 5}, {5, 5, 0}, {-5, 5, 5}};
 
-const room_scene ROOM_PAPER = {"paper", 4, HEAR_ALL, {2e-3, 2e-2, 0, 0, 0, 0}};
+const room_scene ROOM_PAPER = {"paper", 4, HEAR_ALL, {2e-3, 2e-2, 0, 0, 0, 0}, IMU_RATE};
 const room_scene ROOM_HALF_ANCHORED = {
-    "half-anchored", 6, HEAR_HALF, {2e-3, 2e-2, 3e-3, 0.05, 1e-4, 1e-3}};
+    "half-anchored", 6, HEAR_HALF, {2e-3, 2e-2, 3e-3, 0.05, 1e-4, 1e-3}, IMU_RATE};
 const room_scene ROOM_TWO_ANCHORS = {
-    "two-anchors", 4, HEAR_TWO, {2e-3, 2e-2, 3e-3, 0.05, 1e-4, 1e-3}};
+    "two-anchors", 4, HEAR_TWO, {2e-3, 2e-2, 3e-3, 0.05, 1e-4, 1e-3}, IMU_RATE};
 
 typedef struct {
     motion path;
@@ -38,6 +38,19 @@ typedef struct {
     recording *data;
     failure *why;
 } simulation;
+
+const room_scene *room_named(const char *name) {
+    static const room_scene *const ROOMS[] = {&ROOM_PAPER, &ROOM_HALF_ANCHORED, &ROOM_TWO_ANCHORS,
+                                              NULL};
+    const room_scene *const *room = ROOMS;
+    while (*room && strcmp((*room)->name, name) != 0)
+        room++;
+    return *room;
+}
+
+bool room_robot_is_deaf(const room_scene *room, uint32_t index, uint32_t robots) {
+    return room->hearing == HEAR_HALF && index >= (robots + 1) / 2;
+}
 
 static void perturb(random_source *noise, double v[3], double sigma) {
     for (int i = 0; i < 3; i++)
@@ -63,15 +76,16 @@ static bool add_start(simulation *sim, uint32_t index) {
 static bool add_imu(simulation *sim, uint32_t index, int64_t time_ns) {
     simulated_robot *robot = &sim->robots[index];
     const imu_errors *imu = &sim->room->imu;
+    const double root_rate = sqrt(sim->room->imu_rate);
     imu_row row = {{time_ns, 0}, ROOM_FIRST_ROBOT + index, {0}, {0}};
     for (int i = 0; i < 3; i++) {
         row.gyro[i] = robot->now.gyro[i] + robot->gyro_bias[i];
         row.accel[i] = robot->now.accel[i] + robot->accel_bias[i];
     }
-    perturb(&sim->noise, row.gyro, imu->gyro_noise * sqrt(IMU_RATE));
-    perturb(&sim->noise, row.accel, imu->accel_noise * sqrt(IMU_RATE));
-    perturb(&sim->noise, robot->gyro_bias, imu->gyro_walk / sqrt(IMU_RATE));
-    perturb(&sim->noise, robot->accel_bias, imu->accel_walk / sqrt(IMU_RATE));
+    perturb(&sim->noise, row.gyro, imu->gyro_noise * root_rate);
+    perturb(&sim->noise, row.accel, imu->accel_noise * root_rate);
+    perturb(&sim->noise, robot->gyro_bias, imu->gyro_walk / root_rate);
+    perturb(&sim->noise, robot->accel_bias, imu->accel_walk / root_rate);
     return TABLE_APPEND(&sim->data->imu, row, sim->why);
 }
 
@@ -101,18 +115,19 @@ static bool add_ranges(simulation *sim, uint32_t index, int64_t time_ns) {
 }
 
 static bool add_sample(simulation *sim, int64_t sample, table *truth) {
-    const int64_t time_ns = sample * (NS_PER_S / IMU_RATE);
+    const uint32_t rate = sim->room->imu_rate;
+    const int64_t time_ns = sample * NS_PER_S / rate;
     bool ok = true;
     for (uint32_t i = 0; ok && i < sim->count; i++) {
         const motion_state *now = &sim->robots[i].now;
-        sim->robots[i].now = motion_at(&sim->robots[i].path, (double)sample / IMU_RATE);
+        sim->robots[i].now = motion_at(&sim->robots[i].path, (double)sample / rate);
         pose_row pose = {.time_ns = time_ns, .robot = ROOM_FIRST_ROBOT + i};
         memcpy(pose.position, now->position, sizeof pose.position);
         memcpy(pose.quaternion, now->quaternion, sizeof pose.quaternion);
         ok = add_imu(sim, i, time_ns) &&
-             (sample % SAMPLES_PER_TRUTH || TABLE_APPEND(truth, pose, sim->why));
+             (sample % (rate / TRUTH_RATE) || TABLE_APPEND(truth, pose, sim->why));
     }
-    for (uint32_t i = 0; ok && sample && sample % SAMPLES_PER_RANGE == 0 && i < sim->count; i++)
+    for (uint32_t i = 0; ok && sample && sample % (rate / RANGE_RATE) == 0 && i < sim->count; i++)
         ok = add_ranges(sim, i, time_ns);
     return ok;
 }
@@ -120,9 +135,12 @@ static bool add_sample(simulation *sim, int64_t sample, table *truth) {
 bool room_simulate(const room_scene *room, const scene_options *options, uint64_t motion_seed,
                    recording *data, table *truth, failure *why) {
     const uint32_t count = options->robots ? options->robots : room->robots;
-    const double samples = (options->duration > 0 ? options->duration : 60) * IMU_RATE;
+    const uint32_t imu_rate = room->imu_rate;
+    const double samples = (options->duration > 0 ? options->duration : 60) * imu_rate;
+    if (imu_rate % RANGE_RATE || imu_rate % TRUTH_RATE)
+        return FAIL(why, "the IMU's rate must be a multiple of 50 Hz, not %u", imu_rate);
     if (count > MOST_ROBOTS ||
-        samples * count * (1 + (ANCHORS + count / 2.0) / SAMPLES_PER_RANGE) > MOST_ROWS)
+        samples * count * (1 + (ANCHORS + count / 2.0) * RANGE_RATE / imu_rate) > MOST_ROWS)
         return FAIL(why, "a scene holds at most %d robots and %.0f rows", MOST_ROBOTS, MOST_ROWS);
     simulation sim = {
         room, calloc(count, sizeof *sim.robots), count, random_seeded(options->seed), data, why};

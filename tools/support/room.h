@@ -19,9 +19,13 @@ typedef struct {
     uint32_t robots;
     anchor_hearing hearing; /* all anchors; all or none; two neighbouring ones */
     imu_errors imu;
+    uint32_t imu_rate; /* Hz; a multiple of 50 */
 } room_scene;
 
 extern const room_scene ROOM_PAPER, ROOM_HALF_ANCHORED, ROOM_TWO_ANCHORS;
+
+/* Null if no room has that name. */
+const room_scene *room_named(const char *name);
 
 /* `options.seed` draws the noise, and `motion_seed` the trajectories. */
 bool room_simulate(const room_scene *room, const scene_options *options, uint64_t motion_seed,
@@ -29,8 +33,6 @@ bool room_simulate(const room_scene *room, const scene_options *options, uint64_
 
 enum { ROOM_FIRST_ROBOT = 101 };
 
-static inline bool room_robot_is_deaf(const room_scene *room, uint32_t index, uint32_t robots) {
-    return room->hearing == HEAR_HALF && index >= (robots + 1) / 2;
-}
+bool room_robot_is_deaf(const room_scene *room, uint32_t index, uint32_t robots);
 
 #endif

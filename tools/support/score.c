@@ -57,22 +57,44 @@ static double normalised_square(const double e[3], const double c[6]) {
                                         : (double)NAN;
 }
 
-void score_add_pose(score_sums *sums, const pose_row *truth, const estimate_row *estimate) {
-    double shift[3], turn[3], actual[9], estimated[9];
-    subtract3(truth->position, estimate->pose.position, shift);
+static pose_error error_of(const pose_row *truth, const estimate_row *estimate) {
+    static const int DIAGONAL[3] = {0, 3, 5};
+    pose_error error = {truth->time_ns, .robot = truth->robot};
+    double actual[9], estimated[9];
+    subtract3(truth->position, estimate->pose.position, error.position);
     dinekf_so3_from_quaternion(truth->quaternion, actual);
     dinekf_so3_from_quaternion(estimate->pose.quaternion, estimated);
     dinekf_so3_inverse(estimated, estimated);
     dinekf_so3_compose(actual, estimated, actual);
-    dinekf_so3_log(actual, turn);
+    dinekf_so3_log(actual, error.rotation);
+    for (int i = 0; i < 3; i++) {
+        error.position_sigma[i] = sqrt(estimate->position_covariance[DIAGONAL[i]]);
+        error.rotation_sigma[i] = sqrt(estimate->rotation_covariance[DIAGONAL[i]]);
+    }
+    error.position_nees = normalised_square(error.position, estimate->position_covariance);
+    error.rotation_nees = normalised_square(error.rotation, estimate->rotation_covariance);
+    return error;
+}
+
+static void add_error(score_sums *sums, const pose_error *error) {
     sums->covered++;
-    sums->position_squares += dot3(shift, shift);
-    sums->rotation_squares += dot3(turn, turn);
-    sums->position_nees += normalised_square(shift, estimate->position_covariance);
-    sums->rotation_nees += normalised_square(turn, estimate->rotation_covariance);
+    sums->position_squares += dot3(error->position, error->position);
+    sums->rotation_squares += dot3(error->rotation, error->rotation);
+    sums->position_nees += error->position_nees;
+    sums->rotation_nees += error->rotation_nees;
+}
+
+void score_add_pose(score_sums *sums, const pose_row *truth, const estimate_row *estimate) {
+    const pose_error error = error_of(truth, estimate);
+    add_error(sums, &error);
 }
 
 bool score_robots(table *truth, table *estimates, double settling, table *sums, failure *why) {
+    return score_with_errors(truth, estimates, settling, sums, NULL, why);
+}
+
+bool score_with_errors(table *truth, table *estimates, double settling, table *sums, table *errors,
+                       failure *why) {
     table_sort(truth, sizeof(pose_row), compare_poses);
     table_sort(estimates, sizeof(estimate_row), compare_poses);
     const pose_row *poses = truth->rows;
@@ -84,8 +106,12 @@ bool score_robots(table *truth, table *estimates, double settling, table *sums, 
                 continue;
             estimate_row estimate;
             robot.offered++;
-            if (interpolate(estimates, sizeof estimate, &poses[i], &estimate))
-                score_add_pose(&robot, &poses[i], &estimate);
+            if (!interpolate(estimates, sizeof estimate, &poses[i], &estimate))
+                continue;
+            const pose_error error = error_of(&poses[i], &estimate);
+            add_error(&robot, &error);
+            if (errors && !TABLE_APPEND(errors, error, why))
+                return false;
         }
         if (!TABLE_APPEND(sums, robot, why))
             return false;
@@ -108,6 +134,28 @@ score_figures score_figures_of(const score_sums *sums) {
                            sqrt(sums->rotation_squares / count) * DEGREES_PER_RADIAN,
                            sums->position_nees / count, sums->rotation_nees / count,
                            sums->offered ? count / (double)sums->offered : 0};
+}
+
+bool score_check(const score_sums *total, failure *why) {
+    if (!total->covered)
+        return FAIL(why, "the results and the ground truth share no robot and time; rows must be "
+                         "at most 0.15 s apart");
+    return !isnan(total->position_nees + total->rotation_nees) ||
+           FAIL(why, "a covariance in the results is not positive definite");
+}
+
+bool results_find_reference(const table *estimates, uint32_t *reference) {
+    const estimate_row *row = estimates->rows, *end = row + estimates->count;
+    while (row < end) {
+        bool stays = true;
+        for (*reference = row->pose.robot; row < end && row->pose.robot == *reference; row++)
+            stays &= dot3(row->pose.position, row->pose.position) +
+                         dot3(row->pose.quaternion, row->pose.quaternion) <
+                     1e-16;
+        if (stays)
+            return true;
+    }
+    return false;
 }
 
 bool truth_make_relative(table *truth, uint32_t reference, failure *why) {

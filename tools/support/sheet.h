@@ -6,7 +6,7 @@
 
 #include "support/table.h"
 
-enum { SHEET_MOST_COLUMNS = 24, SHEET_LARGEST_ROW = 256 };
+enum { SHEET_MOST_COLUMNS = 24, SHEET_LARGEST_ROW = 256, SHEET_LONGEST_LINE = 1024 };
 
 typedef enum {
     COLUMN_TIME,    /* seconds in the file, int64_t nanoseconds in the row */
@@ -45,11 +45,23 @@ typedef bool sheet_visitor(const sheet_row *row, void *context, failure *why);
 bool sheet_read(const char *path, const sheet_layout *layout, sheet_visitor *visit, void *context,
                 failure *why);
 
+/* Visits rows that are in memory already, as if they were read from a file called `name`. */
+bool sheet_visit(const char *name, const sheet_layout *layout, const table *rows,
+                 sheet_visitor *visit, void *context, failure *why);
+
 /* Puts the row's file and line, and the first of `columns` (a mask), before why's message. */
 void sheet_blame(const sheet_row *row, uint32_t columns, failure *why);
 
 #define FAIL_AT(row, columns, why, ...)                                                            \
     (failure_set(why, __VA_ARGS__), sheet_blame(row, columns, why), false)
+
+/* Bit g is set if the row has a value in optional group g. Bit 0 stands for the other columns. */
+uint32_t sheet_groups_in_use(const sheet_layout *layout, const void *row);
+
+/* These return the end of the text. A line has the columns of `groups`, or for a null row their
+ * names, and needs room for SHEET_LONGEST_LINE. */
+char *sheet_print_field(char *out, const sheet_column *column, const void *row);
+char *sheet_print_line(char *out, const sheet_layout *layout, uint32_t groups, const void *row);
 
 /* An existing file is replaced only once the new one is whole. */
 bool sheet_write(const char *path, const sheet_layout *layout, const void *rows, size_t count,

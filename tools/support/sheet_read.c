@@ -3,13 +3,16 @@
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "support/decimal.h"
+#include "support/decimal_scan.h"
 #include "support/sheet.h"
 
 enum { LAST_HEADER_LINE = 100, MOST_FIELDS = 1024, LONGEST_FIELD = 1 << 16, UNUSED_FIELD = 255 };
+
+static const int64_t FARTHEST_TIME_NS = 4500000000000000000;
 
 typedef struct sheet_reader {
     const char *path;
@@ -17,20 +20,20 @@ typedef struct sheet_reader {
     sheet_visitor *visit;
     void *context;
     failure *why;
-    bool failed;
+    bool failed, in_memory;
 
     unsigned char separator;
     bool has_header;
     size_t header_fields;
     uint8_t column_of_field[MOST_FIELDS];
-    uint32_t required, repeated;
+    uint32_t required, repeated, arrivals;
     uint32_t closest_header; /* the most required names seen in one row */
     size_t closest_line;
     char decimal_mark;
 
     size_t line, field;
     int last_terminator;
-    bool has_text, is_comment;
+    bool has_text, is_comment, between_rows;
     uint32_t named; /* fields of this row that hold a column's name */
     sheet_row row;
     union {
@@ -42,8 +45,8 @@ typedef struct sheet_reader {
 void sheet_blame(const sheet_row *row, uint32_t columns, failure *why) {
     const sheet_reader *reader = row->reader;
     const failure cause = *why;
-    failure_set(why, "%s, line %zu, column %s: %s", reader->path, reader->line,
-                reader->layout->columns[__builtin_ctz(columns)].name, cause.message);
+    failure_set(why, "%s, %s %zu, column %s: %s", reader->path, reader->in_memory ? "row" : "line",
+                reader->line, reader->layout->columns[__builtin_ctz(columns)].name, cause.message);
 }
 
 static bool is_word(const char *text, size_t length, const char *word) {
@@ -73,7 +76,7 @@ static void take_name(sheet_reader *reader, const char *text, size_t length) {
 }
 
 /* Returns what is wrong with the number, or null. */
-static const char *store_number(sheet_reader *reader, unsigned index, decimal number) {
+static inline const char *store_number(sheet_reader *reader, unsigned index, decimal number) {
     const sheet_column *column = &reader->layout->columns[index];
     unsigned char *slot = reader->values.bytes + column->offset;
     if (number.mark) {
@@ -83,17 +86,17 @@ static const char *store_number(sheet_reader *reader, unsigned index, decimal nu
     }
     if (column->type == COLUMN_TIME || column->type == COLUMN_ARRIVAL) {
         int64_t time_ns;
-        if (!decimal_scaled(number, 9, &time_ns) || fabs((double)time_ns) > 4.5e18)
+        if (!decimal_scaled(number, 9, &time_ns) || llabs(time_ns) > FARTHEST_TIME_NS)
             return "is too large for a time in seconds";
         memcpy(slot, &time_ns, sizeof time_ns);
     } else if (column->type == COLUMN_ID) {
-        const double value = decimal_value(number);
-        if (!(value >= 0 && value <= UINT32_MAX) || value != floor(value))
+        const double value = decimal_value_inline(number);
+        if (!(value >= 0 && value <= UINT32_MAX) || value != (uint32_t)value)
             return "is not an id, a whole number from 0 to 4294967295";
         const uint32_t id = (uint32_t)value;
         memcpy(slot, &id, sizeof id);
     } else {
-        const double value = decimal_value(number);
+        const double value = decimal_value_inline(number);
         reader->row.unusable |= (uint32_t)!isfinite(value) << index;
         memcpy(slot, &value, sizeof value);
     }
@@ -167,13 +170,16 @@ static bool end_data_row(sheet_reader *reader) {
         return !row->given ||
                FAIL_AT(row, reader->named, reader->why, "the column's name is not a number");
     row->unusable |= reader->required & ~row->given;
-    for (unsigned i = 0; reader->layout->columns[i].name; i++)
-        if (reader->layout->columns[i].type == COLUMN_ARRIVAL && row->given >> i & 1) {
-            int64_t *arrival =
-                (int64_t *)(reader->values.bytes + reader->layout->columns[i].offset);
-            *arrival -= reader->values.time_ns;
-        }
+    if (row->given & reader->arrivals) {
+        const size_t offset = reader->layout->columns[__builtin_ctz(reader->arrivals)].offset;
+        *(int64_t *)(reader->values.bytes + offset) -= reader->values.time_ns;
+    }
     return reader->visit(row, reader->context, reader->why);
+}
+
+static void clear_row(sheet_reader *reader) {
+    reader->named = reader->row.given = reader->row.unusable = 0;
+    memset(reader->values.bytes, 0, reader->layout->row_size);
 }
 
 static void on_row_end(int terminator, void *context) {
@@ -187,28 +193,60 @@ static void on_row_end(int terminator, void *context) {
     reader->last_terminator = terminator;
     reader->field = 0;
     reader->has_text = reader->is_comment = false;
-    reader->named = reader->row.given = reader->row.unusable = 0;
-    memset(reader->values.bytes, 0, reader->layout->row_size);
+    reader->between_rows = terminator == '\n';
+    clear_row(reader);
 }
 
 static bool still_reading(const sheet_reader *reader) {
     return !reader->failed && (reader->has_header || reader->line <= LAST_HEADER_LINE);
 }
 
+/* Nearly every line of a large file is bare numbers, and libcsv would double the time that they
+ * take. This stores such a line and returns its end. Any other is left to libcsv, faults too. */
+static const char *store_plain_line(sheet_reader *reader, const char *at, const char *end) {
+    const char separator = (char)reader->separator, other_mark = separator == ',' ? '.' : ',';
+    for (size_t field = 0; field < reader->header_fields; field++) {
+        const unsigned column = reader->column_of_field[field];
+        decimal number;
+        at = decimal_scan(at, end, other_mark, &number);
+        if (!at || end - at < 2 || (column != UNUSED_FIELD && store_number(reader, column, number)))
+            return NULL;
+        at += *at == '\r' && at[1] == '\n';
+        if (*at++ != (field + 1 < reader->header_fields ? separator : '\n'))
+            return NULL;
+    }
+    return at;
+}
+
+static const char *take_plain_lines(sheet_reader *reader, const char *text, const char *end) {
+    for (const char *next; !reader->failed && (next = store_plain_line(reader, text, end));
+         text = next) {
+        reader->has_text = true;
+        reader->field = 1;
+        on_row_end('\n', reader);
+    }
+    clear_row(reader);
+    return text;
+}
+
 /* Above the header, a quote in a title must not swallow the lines that follow. */
 static bool feed(sheet_reader *reader, struct csv_parser *parser, const char *text, size_t length) {
-    for (const char *end; !reader->has_header && (end = memchr(text, '\n', length));) {
-        const size_t taken =
-            csv_parse(parser, text, (size_t)(end + 1 - text), on_field, on_row_end, reader);
-        const size_t line = reader->line;
-        csv_fini(parser, on_field, on_row_end, reader);
-        reader->line = line + (reader->line > line);
-        if (!taken)
+    for (const char *end = text + length; text < end && !reader->failed; text += length) {
+        const bool had_header = reader->has_header;
+        if (had_header && reader->between_rows)
+            text = take_plain_lines(reader, text, end);
+        const char *line_end = memchr(text, '\n', (size_t)(end - text));
+        length = (size_t)((line_end ? line_end + 1 : end) - text);
+        reader->between_rows = false;
+        if (csv_parse(parser, text, length, on_field, on_row_end, reader) != length)
             return false;
-        text += taken;
-        length -= taken;
+        if (!had_header && line_end) {
+            const size_t line = reader->line;
+            csv_fini(parser, on_field, on_row_end, reader);
+            reader->line = line + (reader->line > line);
+        }
     }
-    return csv_parse(parser, text, length, on_field, on_row_end, reader) == length;
+    return true;
 }
 
 /* One pass over the file with one separator. It gives up early if it meets no header. */
@@ -218,7 +256,7 @@ static void parse(sheet_reader *reader, FILE *file) {
     csv_set_delim(&parser, reader->separator);
     on_row_end(0, reader);
     reader->line = 1;
-    char chunk[1 << 14];
+    char chunk[1 << 16];
     size_t length = fread(chunk, 1, sizeof chunk, file);
     size_t skip = length >= 3 && memcmp(chunk, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
     if (memchr(chunk, 0, length < 64 ? length : 64))
@@ -262,6 +300,7 @@ bool sheet_read(const char *path, const sheet_layout *layout, sheet_visitor *vis
     reader.row = (sheet_row){.values = reader.values.bytes, .reader = &reader};
     for (uint8_t i = 0; layout->columns[i].name; i++) {
         reader.required |= (uint32_t)!layout->columns[i].optional_group << i;
+        reader.arrivals |= (uint32_t)(layout->columns[i].type == COLUMN_ARRIVAL) << i;
         reader.column_of_field[i] = i;
         reader.header_fields += layout->tum;
     }
@@ -274,4 +313,30 @@ bool sheet_read(const char *path, const sheet_layout *layout, sheet_visitor *vis
     } while (*separator && !reader.has_header && !reader.failed);
     fclose(file);
     return !reader.failed && (reader.has_header || explain_missing_header(&reader));
+}
+
+static bool is_usable(const sheet_column *column, const unsigned char *row) {
+    const void *field = row + column->offset;
+    if (column->type == COLUMN_TIME || column->type == COLUMN_ARRIVAL)
+        return *(const int64_t *)field >= -FARTHEST_TIME_NS &&
+               *(const int64_t *)field <= FARTHEST_TIME_NS;
+    return column->type == COLUMN_ID || isfinite(*(const double *)field);
+}
+
+bool sheet_visit(const char *name, const sheet_layout *layout, const table *rows,
+                 sheet_visitor *visit, void *context, failure *why) {
+    sheet_reader reader = {name, layout, .in_memory = true};
+    unsigned char *values = reader.values.bytes;
+    for (; reader.line < rows->count; reader.line++) {
+        memcpy(values, (const char *)rows->rows + reader.line * layout->row_size, layout->row_size);
+        const uint32_t groups = sheet_groups_in_use(layout, values);
+        sheet_row row = {.values = values, .reader = &reader};
+        for (unsigned i = 0; layout->columns[i].name; i++) {
+            row.given |= (groups >> layout->columns[i].optional_group & 1) << i;
+            row.unusable |= (uint32_t)!is_usable(&layout->columns[i], values) << i;
+        }
+        if (!visit(&row, context, why))
+            return false;
+    }
+    return true;
 }

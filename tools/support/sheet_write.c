@@ -1,24 +1,22 @@
-#include <errno.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "support/decimal.h"
 #include "support/folder.h"
 #include "support/sheet.h"
 
-/* Bit g is set if the row has a value in optional group g. Bit 0 stands for the required columns.
- */
-static uint32_t groups_in_use(const sheet_layout *layout, const char *row) {
+_Static_assert(SHEET_MOST_COLUMNS *DECIMAL_ROOM < SHEET_LONGEST_LINE, "a line must fit");
+
+uint32_t sheet_groups_in_use(const sheet_layout *layout, const void *row) {
     uint32_t groups = 1;
     for (const sheet_column *column = layout->columns; column->name; column++)
         if (column->optional_group &&
-            memcmp(row + column->offset, &(int64_t){0}, sizeof(int64_t)) != 0)
+            memcmp((const char *)row + column->offset, &(int64_t){0}, sizeof(int64_t)) != 0)
             groups |= 1U << column->optional_group;
     return groups;
 }
 
-static char *print_field(char *out, const sheet_column *column, const char *row) {
-    const void *field = row + column->offset;
+char *sheet_print_field(char *out, const sheet_column *column, const void *row) {
+    const void *field = (const char *)row + column->offset;
     switch (column->type) {
     case COLUMN_TIME:
         return decimal_print_scaled(out, *(const int64_t *)field, 9);
@@ -33,42 +31,34 @@ static char *print_field(char *out, const sheet_column *column, const char *row)
     }
 }
 
-/* A null row stands for the header. */
-static void print_line(FILE *file, const sheet_layout *layout, uint32_t groups, const char *row) {
-    char line[SHEET_MOST_COLUMNS * DECIMAL_ROOM], *end = line;
-    const uint32_t filled = row ? groups_in_use(layout, row) : 0;
+char *sheet_print_line(char *out, const sheet_layout *layout, uint32_t groups, const void *row) {
+    char *end = out;
+    const uint32_t filled = row ? sheet_groups_in_use(layout, row) : 0;
     for (const sheet_column *column = layout->columns; column->name; column++) {
         if (!(groups >> column->optional_group & 1))
             continue;
-        if (end != line)
-            *end++ = layout->tum ? ' ' : ',';
         if (!row)
             end = stpcpy(end, column->name);
         else if (filled >> column->optional_group & 1)
-            end = print_field(end, column, row);
+            end = sheet_print_field(end, column, row);
+        *end++ = ',';
     }
-    *end++ = '\n';
-    fwrite(line, 1, (size_t)(end - line), file);
+    end[-1] = '\n';
+    return end;
 }
 
 bool sheet_write(const char *path, const sheet_layout *layout, const void *rows, size_t count,
                  failure *why) {
-    char draft[sizeof(file_path) + 8];
-    snprintf(draft, sizeof draft, "%s.part", path);
-    FILE *file = fopen(draft, "wb");
-    if (!file)
-        return FAIL(why, "cannot write %s: %s", path, strerror(errno));
+    enum { BATCH = 1 << 16 };
     uint32_t groups = 1;
     for (size_t i = 0; i < count; i++)
-        groups |= groups_in_use(layout, (const char *)rows + i * layout->row_size);
-    if (!layout->tum)
-        print_line(file, layout, groups, NULL);
-    for (size_t i = 0; i < count; i++)
-        print_line(file, layout, groups, (const char *)rows + i * layout->row_size);
-    const bool written = !ferror(file);
-    if (fclose(file) == 0 && written && rename(draft, path) == 0)
-        return true;
-    failure_set(why, "cannot write %s: %s", path, strerror(errno));
-    remove(draft);
-    return false;
+        groups |= sheet_groups_in_use(layout, (const char *)rows + i * layout->row_size);
+    char text[BATCH + SHEET_LONGEST_LINE], *end = sheet_print_line(text, layout, groups, NULL);
+    bool ok = draft_write(path, text, (size_t)(end - text), false, why);
+    for (size_t i = 0; ok && i < count;) {
+        for (end = text; i < count && end < text + BATCH; i++)
+            end = sheet_print_line(end, layout, groups, (const char *)rows + i * layout->row_size);
+        ok = draft_write(path, text, (size_t)(end - text), true, why);
+    }
+    return draft_close(path, ok, why);
 }

@@ -16,6 +16,9 @@ const study_estimator STUDY_LINEUP[STUDY_ESTIMATORS] = {
     {"no cooperation", STUDY_INVARIANT, DINEKF_FUSION_NONE},
 };
 
+const study_scene STUDY_SCENES[STUDY_SCENE_COUNT] = {
+    {&ROOM_PAPER, 3}, {&ROOM_HALF_ANCHORED, 0}, {&ROOM_TWO_ANCHORS, 0}};
+
 static bool estimate(const study_plan *plan, const study_estimator *estimator,
                      const recording *data, uint64_t seed, table *estimates, failure *why) {
     const imu_errors *imu = &plan->room->imu;

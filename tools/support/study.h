@@ -24,6 +24,14 @@ extern const study_estimator STUDY_LINEUP[STUDY_ESTIMATORS];
 
 typedef struct {
     const room_scene *room;
+    uint64_t trajectory_sets; /* 0: new trajectories in each trial */
+} study_scene;
+
+enum { STUDY_SCENE_COUNT = 3 };
+extern const study_scene STUDY_SCENES[STUDY_SCENE_COUNT];
+
+typedef struct {
+    const room_scene *room;
     uint64_t trajectory_set; /* 0 draws new trajectories for each trial */
     uint64_t seed;
     uint32_t trials;

@@ -3,17 +3,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool table_append(table *to, const void *row, size_t row_size, failure *why) {
-    if (to->count == to->capacity) {
-        const size_t capacity = to->capacity ? 2 * to->capacity : 16;
+void *table_room(table *to, size_t count, size_t row_size, failure *why) {
+    if (to->capacity - to->count < count) {
+        const size_t capacity = to->capacity + (count > to->capacity ? count + 15 : to->capacity);
         void *rows = realloc(to->rows, capacity * row_size);
-        if (!rows)
-            return FAIL(why, "out of memory");
+        if (!rows) {
+            failure_set(why, "out of memory");
+            return NULL;
+        }
         to->rows = rows;
         to->capacity = capacity;
     }
-    memcpy((char *)to->rows + to->count++ * row_size, row, row_size);
-    return true;
+    return (char *)to->rows + to->count * row_size;
+}
+
+bool table_append(table *to, const void *row, size_t row_size, failure *why) {
+    void *room = table_room(to, 1, row_size, why);
+    if (room) {
+        memcpy(room, row, row_size);
+        to->count++;
+    }
+    return room;
 }
 
 void table_free(table *rows) {

@@ -11,6 +11,9 @@ typedef struct {
     size_t count, capacity;
 } table;
 
+/* The place for `count` more rows, or null. The caller fills them and adds to the count. */
+void *table_room(table *to, size_t count, size_t row_size, failure *why);
+
 bool table_append(table *to, const void *row, size_t row_size, failure *why);
 void table_free(table *rows);
 

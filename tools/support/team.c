@@ -3,13 +3,14 @@
 #include <math.h>
 #include <string.h>
 
+#include "support/range_watch.h"
+
 static const uint32_t UNIT_FAULTS = DINEKF_FAULT_ACCEL_ZERO | DINEKF_FAULT_ACCEL_IN_G |
                                     DINEKF_FAULT_ACCEL_SCALE | DINEKF_FAULT_GYRO_IN_DEGREES;
 
 member *team_owner(const team *robots, uint32_t radio) {
-    const ptrdiff_t tag = find_id(&robots->data->tags, sizeof(tag_row), radio);
-    const uint32_t id = tag < 0 ? radio : ((const tag_row *)robots->data->tags.rows)[tag].robot;
-    const ptrdiff_t index = find_id(&robots->members, sizeof(member), id);
+    const tag_row *tag = robots->data->tags.count ? recording_tag(robots->data, radio) : NULL;
+    const ptrdiff_t index = find_id(&robots->members, sizeof(member), tag ? tag->robot : radio);
     return index < 0 ? NULL : (member *)robots->members.rows + index;
 }
 
@@ -82,7 +83,7 @@ static bool set_up(team *robots, failure *why) {
 
 typedef struct {
     int64_t next_ns, period_ns, next_check_ns;
-    table *estimates;
+    range_watch watch; /* unused while it has no table of fits */
 } row_writer;
 
 static void check_units(const team *robots, member *m) {
@@ -101,7 +102,10 @@ static bool write_row(team *robots, member *m, row_writer *out, failure *why) {
     const estimate_row row = row_of_estimate(&estimate, m->id);
     m->rows++;
     m->network_rows += (estimate.validity & DINEKF_FROM_NETWORK) != 0;
-    return TABLE_APPEND(out->estimates, row, why);
+    m->previous = m->newest;
+    m->newest = row.pose;
+    return robots->options->writer ? results_writer_add(robots->options->writer, &row, why)
+                                   : TABLE_APPEND(&m->estimates, row, why);
 }
 
 /* Writes the rows that are due before `time_ns`, and skips stretches in which no IMU runs. */
@@ -121,6 +125,8 @@ static bool write_rows_before(team *robots, row_writer *out, int64_t time_ns, fa
             if (!write_row(robots, m, out, why))
                 return false;
         }
+        if (!range_watch_judge(&out->watch, now_ns, why))
+            return false;
         out->next_check_ns = is_check ? now_ns + NS_PER_S : out->next_check_ns;
         if (!any_running)
             out->next_ns += (time_ns - 1 - now_ns) / out->period_ns * out->period_ns;
@@ -134,44 +140,74 @@ static void note_sample(const team *robots, const imu_row *row) {
     m->previous_imu_ns = row->stamp.time_ns;
 }
 
-static bool play(team *robots, const table *timeline, table *estimates, failure *why) {
+static bool take_moment(team *robots, const table *moment, range_watch *watch, failure *why) {
+    const timeline_entry *first = moment->rows, *end = first + moment->count;
+    for (const timeline_entry *entry = first; entry < end; entry++) {
+        if (entry->kind == ROW_IMU)
+            note_sample(robots, entry->row);
+        if (entry->kind == ROW_RANGE && watch->fits && !range_watch_note(watch, entry->row, why))
+            return false;
+    }
+    return robots->method->take(robots, first, end, why);
+}
+
+static bool play(team *robots, timeline *line, failure *why) {
     const replay_options *options = robots->options;
-    const timeline_entry *entries = timeline->rows, *last = entries + timeline->count;
     const int64_t period_ns = llround(
         NS_PER_S / (options->output_rate > 0 ? options->output_rate : robots->method->usual_rate));
-    row_writer out = {robots->method->keeps_camera_time ? timeline_first_frame(timeline, period_ns)
-                                                        : entries->arrival_ns,
-                      period_ns, entries->arrival_ns + NS_PER_S / 5, estimates};
-    for (const timeline_entry *first = entries, *end = first, *reported = first; first < last;
-         first = end) {
-        if (!write_rows_before(robots, &out, first->arrival_ns, why))
-            return false;
-        for (; end < last && end->arrival_ns == first->arrival_ns; end++)
-            if (end->kind == ROW_IMU)
-                note_sample(robots, end->row);
-        if (!robots->method->take(robots, first, end, why))
-            return false;
-        if (options->progress && end - reported > 5000) {
-            reported = end;
-            options->progress((double)(end - entries) / (double)timeline->count);
+    replay_details *details = options->details;
+    row_writer out = {robots->method->keeps_camera_time ? timeline_first_frame(line, period_ns)
+                                                        : line->next_ns,
+                      period_ns,
+                      line->next_ns + NS_PER_S / 5,
+                      {robots, .fits = details && details->wants_fits ? &details->fits : NULL}};
+    bool ok = !out.watch.fits || range_watch_begin(&out.watch, why);
+    int64_t now_ns = line->next_ns;
+    for (size_t reported = 0; ok && line->next_ns != TIMELINE_END;) {
+        now_ns = line->next_ns;
+        ok = write_rows_before(robots, &out, now_ns, why) && timeline_take(line, why) &&
+             take_moment(robots, &line->moment, &out.watch, why);
+        if (options->progress && line->taken - reported > 5000) {
+            reported = line->taken;
+            options->progress((double)line->taken / (double)line->total);
         }
     }
-    return write_rows_before(robots, &out, last[-1].arrival_ns + 1, why);
+    ok = ok && write_rows_before(robots, &out, now_ns + 1, why);
+    range_watch_free(&out.watch);
+    return ok;
+}
+
+/* Frees the members' rows, and with `wanted` appends them to `estimates` first. */
+static bool gather_rows(team *robots, bool wanted, table *estimates, failure *why) {
+    member *first = robots->members.rows;
+    for (member *m = first; m < first + robots->members.count; m++) {
+        if (wanted && m->estimates.count) {
+            void *room = table_room(estimates, m->estimates.count, sizeof(estimate_row), why);
+            if (room) {
+                memcpy(room, m->estimates.rows, m->estimates.count * sizeof(estimate_row));
+                estimates->count += m->estimates.count;
+            }
+            wanted = room;
+        }
+        table_free(&m->estimates);
+    }
+    return wanted;
 }
 
 bool team_replay(const team_method *method, const recording *data, const replay_options *options,
                  table *estimates, failure *why) {
     team robots = {data, options, method, {0}, NULL};
-    table timeline = {0};
+    timeline line = {0};
     bool ok = gather_members(&robots, why) && method->create(&robots, why) &&
-              set_up(&robots, why) && timeline_build(data, &timeline, why) &&
-              play(&robots, &timeline, estimates, why);
+              set_up(&robots, why) && timeline_open(data, &line, why) && play(&robots, &line, why);
     if (ok && options->summary)
         team_report(&robots, options->summary);
-    ok = ok && team_check_imus(&robots, why) && method->check(&robots, why);
+    ok = ok && team_check_imus(&robots, why) && method->check(&robots, why) &&
+         (!options->details || team_describe(&robots, options->details, why));
+    ok = gather_rows(&robots, ok, estimates, why);
     if (robots.state)
         method->destroy(&robots);
     table_free(&robots.members);
-    table_free(&timeline);
+    timeline_close(&line);
     return ok;
 }

@@ -14,6 +14,8 @@ typedef struct {
     size_t refusals[STATUS_CODES];
     size_t checks, unit_faults; /* looks at its health, and those that found wrong units */
     uint32_t unit_fault;
+    pose_row newest, previous; /* its last two rows */
+    table estimates;
 } member;
 
 typedef struct team team;
@@ -59,6 +61,7 @@ void team_note(const team *robots, const timeline_entry *entry, dinekf_status st
 
 /* A few lines on each robot's health. */
 void team_report(const team *robots, FILE *out);
+bool team_describe(const team *robots, replay_details *details, failure *why);
 bool team_check_imus(const team *robots, failure *why);
 bool team_check_placed(const team *robots, failure *why);
 

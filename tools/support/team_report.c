@@ -114,3 +114,24 @@ void team_report(const team *robots, FILE *out) {
         fprintf(out, "%zu of %zu robots ended with a valid position\n", valid,
                 robots->members.count);
 }
+
+bool team_describe(const team *robots, replay_details *details, failure *why) {
+    const member *first = robots->members.rows;
+    for (const member *m = first; m < first + robots->members.count; m++) {
+        robot_ending ending = {m->id, 0, health_of(robots, m)};
+        dinekf_link link = {.size = sizeof link};
+        for (; robots->method->link && !robots->method->link(robots, m, ending.link_count, &link);
+             ending.link_count++)
+            if (!TABLE_APPEND(&details->links, link, why))
+                return false;
+        if (!TABLE_APPEND(&details->endings, ending, why))
+            return false;
+    }
+    return true;
+}
+
+void replay_details_free(replay_details *details) {
+    table_free(&details->endings);
+    table_free(&details->links);
+    table_free(&details->fits);
+}
