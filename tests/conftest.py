@@ -1,18 +1,23 @@
 import os
 import shutil
 import subprocess
+import sys
+import warnings
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("DINEKF_BUILD", ROOT / "build")).resolve()
+
+# The build holds the package's native parts, and links to its sources.
+sys.path.insert(0, str(BUILD / "python"))
 
 
 @pytest.fixture(scope="session")
 def build():
-    folder = Path(os.environ.get("DINEKF_BUILD", ROOT / "build")).resolve()
-    assert (folder / "dinekf").exists(), "build first, or set DINEKF_BUILD"
-    return folder
+    assert (BUILD / "dinekf").exists(), "build first, or set DINEKF_BUILD"
+    return BUILD
 
 
 @pytest.fixture(scope="session")
@@ -48,5 +53,28 @@ def results_of(dinekf, tmp_path_factory):
         output = tmp_path_factory.mktemp("results")
         dinekf("run", folder, "-o", output, *options)
         return {file.name: file.read_text() for file in output.iterdir()}
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def command(dinekf):
+    """The same, for tests in which `dinekf` is the package."""
+    return dinekf
+
+
+@pytest.fixture
+def python_command(capsys, monkeypatch):
+    """As `command`, for the subcommands that Python runs. Gives standard output and error."""
+    from dinekf.command import main
+
+    def run(*arguments, fails=False):
+        monkeypatch.setattr(sys, "argv", ["dinekf", *map(str, arguments)])
+        with warnings.catch_warnings(), pytest.raises(SystemExit) as stop:
+            warnings.simplefilter("default")
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == int(fails), printed.err
+        return printed.out + printed.err
 
     return run

@@ -76,7 +76,9 @@ def carry(poses: Poses, nodes: Fields, fresh: Tensor) -> Poses:
     rotation = product(
         turn_by(-apply(bias_effect, gyro_bias)), product(poses.rotation, nodes["turn"])
     )
-    rotation = rotation + (rotation - product(rotation, product(rotation.mT, rotation))).detach() / 2
+    rotation = (
+        rotation + (rotation - product(rotation, product(rotation.mT, rotation))).detach() / 2
+    )
     position = poses.position + (velocity + fall / 2) * dt + position_step
     keep = 1 - dt / BIAS_MEMORY
     motion = torch.cat([velocity + velocity_step + fall, gyro_bias * keep, accel_bias * keep], -1)

@@ -62,9 +62,10 @@ def parse_layout(text: str) -> dict[str, slice]:
 
 
 def find_library() -> Path:
-    """The simulator's shared library: DINEKF_TRAINING_LIBRARY, or the one in ./build."""
-    named = os.environ.get("DINEKF_TRAINING_LIBRARY")
-    path = Path(named or "build/libdinekf_training.so")
+    """The simulator's shared library: DINEKF_TRAINING_LIBRARY, the package's, or ./build's."""
+    packaged = Path(__file__).parents[1] / "libdinekf_python.so"
+    usual = packaged if packaged.is_file() else "build/libdinekf_training.so"
+    path = Path(os.environ.get("DINEKF_TRAINING_LIBRARY") or usual)
     if not path.is_file():
         raise FileNotFoundError(
             f"{path} does not exist: build the project with CMake, "

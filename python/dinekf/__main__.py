@@ -1,0 +1,3 @@
+from dinekf.command import main
+
+main()

@@ -1,0 +1,121 @@
+"""Experiments of the MILUV data set, as its development kit lays them out."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dinekf._native import StrPath
+from dinekf.errors import InputError
+from dinekf.importers._assembly import Columns, assemble, joined, read_yaml
+from dinekf.importers._sheets import Sheet
+from dinekf.recording import Recording, Table
+
+_FIRST_ID = 100  # ifo001 is robot 101; the tags and anchors have ids under 100
+
+
+def _places(by_id: dict[Any, Any]) -> dict[int, list[float]]:
+    """The kit writes each vector as a string."""
+    return {int(key): json.loads(str(place)) for key, place in by_id.items()}
+
+
+def _anchors(config: Path, experiment: str) -> dict[int, list[float]]:
+    with (config / "experiments.csv").open(encoding="utf-8-sig", newline="") as file:
+        layouts = {row["experiment"]: row["anchor_constellation"] for row in csv.DictReader(file)}
+    if experiment not in layouts:
+        raise InputError(
+            f"{config / 'experiments.csv'} has no experiment {experiment}; "
+            "give the folder its first name back, or give --anchors"
+        )
+    known = {str(name): at for name, at in read_yaml(config / "uwb/anchors.yaml").items()}
+    return _places(known.get(layouts[experiment], {}))
+
+
+def _tags(config: Path, robots: dict[str, int]) -> Columns | None:
+    arms = read_yaml(config / "uwb/tags.yaml")
+    return joined(
+        [
+            {"tag": [tag], "robot": robot, "lever_arm": [arm]}
+            for name, robot in robots.items()
+            for tag, arm in _places(arms[name]).items()
+        ]
+    )
+
+
+def _ranges(folders: list[Path]) -> Columns | None:
+    """A range between two robots stands in the files of both."""
+    names = ("timestamp", "from_id", "to_id", "range")
+    files = [folder / "uwb_range.csv" for folder in folders]
+    parts = [Sheet(file).columns(*names) for file in files if file.exists()]
+    if not parts:
+        return None
+    rows = np.unique(np.concatenate(parts), axis=0)
+    return dict(zip(("time", "from", "to", "range"), rows.T, strict=True))
+
+
+def _imu(sheet: Sheet, robot: int) -> Columns:
+    return {
+        "time": sheet.column("timestamp"),
+        "robot": robot,
+        "gyro": sheet.vector("angular_velocity."),
+        "accel": sheet.vector("linear_acceleration."),
+    }
+
+
+def _truth(sheet: Sheet, robot: int) -> Columns:
+    position = sheet.vector("pose.position.")
+    position[~position.any(axis=1)] = np.nan  # the cameras had lost the robot
+    return {
+        "time": sheet.column("timestamp"),
+        "robot": robot,
+        "position": position,
+        "quaternion": sheet.vector("pose.orientation.", "xyzw"),
+    }
+
+
+def read_miluv(
+    folder: StrPath, *, config: StrPath | None = None, anchors: Table = None, starts: Table = None
+) -> Recording:
+    """An experiment's PX4 IMUs, calibrated ranges, laser heights and motion capture.
+
+    `config` is the kit's folder of that name, by default that of a kit whose `data` holds the
+    experiment. It gives the anchors, the tags and the floor's height. ifo001 becomes robot 101.
+    """
+    root = Path(folder).absolute()
+    kit = Path(config) if config else root.parent.parent / "config"
+    if not (kit / "uwb/tags.yaml").exists():
+        raise InputError(f"{kit} has no uwb/tags.yaml; give the MILUV kit's folder as --config")
+    folders = [file.parent for file in sorted(root.glob("ifo[0-9][0-9][0-9]/imu_px4.csv"))]
+    if not folders:
+        raise InputError(f"{folder} has no ifo001/imu_px4.csv")
+    robots = {path.name: _FIRST_ID + int(path.name[3:]) for path in folders}
+    try:
+        floors = read_yaml(kit / "height/bias.yaml")
+        biases = {robot: float(floors[name]) for name, robot in robots.items()}
+        tags = _tags(kit, robots)
+        anchors = _anchors(kit, root.name) if anchors is None else anchors
+    except InputError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as cause:
+        raise InputError(f"{kit} is not as the MILUV kit has it: {cause!r}") from None
+
+    def sheets(file: str) -> list[tuple[Sheet, int]]:
+        paths = {root / name / file: robot for name, robot in robots.items()}
+        return [(Sheet(path), robot) for path, robot in paths.items() if path.exists()]
+
+    heights = [
+        {"time": s.column("timestamp"), "robot": robot, "height": s.column("range") - biases[robot]}
+        for s, robot in sheets("height.csv")
+    ]
+    return assemble(
+        folder,
+        anchors,
+        tags,
+        starts,
+        imu=joined([_imu(*source) for source in sheets("imu_px4.csv")]),
+        ranges=_ranges(folders),
+        heights=joined(heights),
+        truth=joined([_truth(*source) for source in sheets("mocap.csv")]),
+    )
