@@ -1,5 +1,6 @@
 # The benchmarks link the default build of the library. Only the peers are built for this CPU.
 enable_language(CXX)
+find_package(PkgConfig REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 pkg_check_modules(bench_lapack REQUIRED IMPORTED_TARGET lapacke openblas)
 

@@ -9,6 +9,18 @@
 #include "dinekf/dinekf.h"
 #include "support/random.h"
 
+#ifdef DINEKF_FLOAT
+#define ROUNDING 1e-5 /* of a few operations on numbers near one */
+#else
+#define ROUNDING 1e-9
+#endif
+
+#ifdef DINEKF_COMPACT
+#define OFFSETS_ARE_STATES false
+#else
+#define OFFSETS_ARE_STATES true
+#endif
+
 #define PI 3.14159265358979323846
 #define DEGREE (PI / 180)
 #define COUNT_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))

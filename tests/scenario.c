@@ -51,7 +51,9 @@ static uint32_t radio_of(const scenario *s) {
 }
 
 void scenario_begin(scenario *s) {
-    ASSERT_OK(dinekf_filter_create(s->id, NULL, &s->filter));
+    const dinekf_filter_capacity room = {sizeof room, .anchors = MOST_ANCHORS,
+                                         .links = s->anchor_count > 8 ? 64 : 0};
+    ASSERT_OK(dinekf_filter_create(s->id, &room, &s->filter));
     for (int i = 0; i < s->anchor_count; i++)
         ASSERT_OK(dinekf_filter_set_anchor(s->filter, (uint32_t)i, s->anchors[i]));
     if (radio_of(s) != s->id)

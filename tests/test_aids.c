@@ -57,7 +57,7 @@ START_TEST(time_differences_start_and_track) {
     scenario_begin(&s);
     scenario_run(&s, 15);
     const score_figures errors = scenario_run(&s, 45);
-    ASSERT_AT_MOST(errors.position_rmse, _i % 2 ? 0.2 : 0.1);
+    ASSERT_AT_MOST(errors.position_rmse, _i % 2 == 0 ? 0.1 : OFFSETS_ARE_STATES ? 0.2 : 0.4);
     ASSERT_AT_MOST(errors.rotation_rmse_degrees, 3);
     ASSERT_AT_MOST(errors.position_nees, _i % 2 ? 9 : 5);
     scenario_end(&s);

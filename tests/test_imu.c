@@ -118,7 +118,7 @@ START_TEST(integration_is_of_second_order) {
     scenario_set(&fast, "bias_states", 0);
     scenario_run(&slow, 4);
     scenario_run(&fast, 4);
-    ASSERT_BETWEEN(14, position_error(&slow) / position_error(&fast), 18);
+    ASSERT_BETWEEN(14, position_error(&slow) / position_error(&fast), ROUNDING < 1e-6 ? 18 : 24);
     ASSERT_AT_MOST(position_error(&fast), 1e-3);
     scenario_end(&slow);
     scenario_end(&fast);

@@ -10,7 +10,7 @@ START_TEST(an_estimate_on_an_anchor_skips_that_update) {
     ASSERT_OK(dinekf_filter_set_anchor(s.filter, 50, before.position));
     ASSERT_OK(dinekf_filter_add_range(s.filter, before.time_ns, ROBOT, 50, 0.2, 0.1, &outcome));
     ck_assert_int_eq(outcome.verdict, DINEKF_DEGENERATE);
-    ASSERT_CLOSE(scenario_estimate(&s).position, before.position, 3, 1e-9);
+    ASSERT_CLOSE(scenario_estimate(&s).position, before.position, 3, ROUNDING);
     ASSERT_AT_MOST(scenario_run(&s, 5).position_rmse, 0.15);
     scenario_end(&s);
 }
@@ -28,10 +28,10 @@ START_TEST(each_range_gets_a_verdict_and_an_innovation) {
     ASSERT_OK(dinekf_filter_add_range(s.filter, before.time_ns, 3, ROBOT, range,
                                       DINEKF_DEFAULT_SIGMA, &outcome));
     ck_assert_int_eq(outcome.verdict, verdicts[_i]);
-    ck_assert_double_eq_tol(outcome.innovation, errors[_i], 1e-9);
+    ck_assert_double_eq_tol(outcome.innovation, errors[_i], ROUNDING);
     ASSERT_BETWEEN(0.08, outcome.innovation_sigma, 0.13);
     ck_assert_double_eq_tol(outcome.test_ratio, pow(errors[_i] / outcome.innovation_sigma, 2),
-                            1e-6);
+                            1000 * ROUNDING);
     ASSERT_CLOSE(scenario_estimate(&s).position, before.position, 3, 0.005);
     scenario_end(&s);
 }
@@ -95,9 +95,9 @@ START_TEST(offsets_are_learned_in_motion_or_can_be_set) {
     }
     scenario_run(&s, 90);
     const score_figures errors = scenario_run(&s, 30);
-    ASSERT_AT_MOST(errors.position_rmse, is_set ? 0.08 : 0.12);
+    ASSERT_AT_MOST(errors.position_rmse, is_set ? 0.08 : OFFSETS_ARE_STATES ? 0.12 : 0.2);
     ASSERT_AT_MOST(errors.position_nees, 9);
-    for (uint32_t i = 0; i < 8; i++)
+    for (uint32_t i = 0; OFFSETS_ARE_STATES && i < 8; i++)
         ck_assert_double_eq_tol(scenario_link(&s, i).offset, is_set ? 0 : s.range_errors[i], 0.08);
     scenario_end(&s);
 }

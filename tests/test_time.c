@@ -69,12 +69,22 @@ static dinekf_estimate play(double most_delay, bool imu_is_late, bool inquisitiv
     return estimate;
 }
 
-START_TEST(late_and_shuffled_input_gives_the_same_bits) {
+#ifdef DINEKF_COMPACT
+START_TEST(late_and_shuffled_input_gives_the_same_estimate) {
+    const dinekf_estimate in_order = play(0, false, false, 0),
+                          shuffled = play(0.15, false, _i & 1, _i & 2 ? 8 : 0);
+    ASSERT_CLOSE(in_order.position, shuffled.position, 3, 0.005);
+    ASSERT_BETWEEN(0.95, position_sigma(&shuffled) / position_sigma(&in_order), 1.05);
+}
+END_TEST
+#else
+START_TEST(late_and_shuffled_input_gives_the_same_estimate) {
     const dinekf_estimate in_order = play(0, false, false, 0),
                           shuffled = play(0.15, _i & 1, _i & 2, 0);
     ck_assert(same_estimate(&in_order, &shuffled));
 }
 END_TEST
+#endif
 
 START_TEST(a_tiny_history_loses_nothing_that_comes_in_order) {
     const dinekf_estimate roomy = play(0, false, false, 0), cramped = play(0, false, true, 8);
@@ -109,7 +119,11 @@ START_TEST(the_pose_is_predicted_to_any_recent_time) {
     scenario_run(&s, 0.15);
     ASSERT_CLOSE(estimate.position, scenario_truth(&s).position, 3, 0.15);
     ASSERT_OK(dinekf_filter_estimate_at(s.filter, then.time_ns, &estimate));
+#ifdef DINEKF_COMPACT
+    ASSERT_CLOSE(estimate.position, then.position, 3, 0.08); /* later ranges have a say */
+#else
     ck_assert(same_estimate(&then, &estimate));
+#endif
     ASSERT_STATUS(dinekf_filter_estimate_at(s.filter, then.time_ns - SECONDS(1), &estimate),
                   DINEKF_TOO_OLD);
     ASSERT_STATUS(dinekf_filter_estimate_at(s.filter, then.time_ns + SECONDS(2), &estimate),
@@ -199,7 +213,7 @@ START_TEST(a_gap_is_reported_and_widens_the_covariance) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, late_and_shuffled_input_gives_the_same_bits, 0, 4);
+    tcase_add_loop_test(tests, late_and_shuffled_input_gives_the_same_estimate, 0, 4);
     tcase_add_test(tests, a_tiny_history_loses_nothing_that_comes_in_order);
     tcase_add_loop_test(tests, the_epoch_changes_nothing, 0, 3);
     tcase_add_test(tests, the_pose_is_predicted_to_any_recent_time);

@@ -1,4 +1,5 @@
 enable_testing()
+find_package(PkgConfig REQUIRED)
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
 pkg_check_modules(test_lapack REQUIRED IMPORTED_TARGET lapacke openblas)
 
@@ -14,12 +15,16 @@ function(dinekf_test name)
   add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-foreach(name lie models dense_filter fusion packet arguments startup recovery radios time imu aids
-             peers study decimal joint)
+set(test_names arguments startup recovery radios time imu aids peers endurance study)
+# The float and compact builds are for the per-robot filter, and run only its scenarios.
+if(NOT DINEKF_FLOAT AND NOT DINEKF_COMPACT)
+  set(tests_everything ON)
+  list(APPEND test_names lie models dense_filter fusion packet decimal joint)
+  dinekf_test(relative tests/test_relative.c tests/contest.c)
+endif()
+foreach(name ${test_names})
   dinekf_test(${name} tests/test_${name}.c)
 endforeach()
-
-dinekf_test(relative tests/test_relative.c tests/contest.c)
 
 file(GLOB examples CONFIGURE_DEPENDS examples/*.c)
 foreach(source ${examples})

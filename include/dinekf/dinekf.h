@@ -20,6 +20,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef DINEKF_PREFIXED /* the library was built with DINEKF_SYMBOL_PREFIX */
+#include <dinekf/prefix.h>
+#endif
+
 /** Marks the names that the shared library exports. */
 #if defined(_WIN32) && defined(DINEKF_BUILDING_SHARED)
 #define DINEKF_API __declspec(dllexport)
@@ -85,7 +89,7 @@ typedef struct dinekf_setting {
     size_t size;          /**< sizeof(dinekf_setting) */
     const char *name;     /**< The key. */
     const char *unit;     /**< Empty for a pure number. */
-    const char *help;     /**< One sentence. */
+    const char *help;     /**< One sentence; empty in a compact build. */
     double default_value; /**< The value of a new handle. */
     double minimum;       /**< The least value allowed. */
     double maximum;       /**< The greatest value allowed. */
@@ -234,18 +238,19 @@ typedef struct dinekf_filter dinekf_filter;
 #define DINEKF_DEFAULT_SIGMA 1e300 /**< A sigma that asks for the learned or the set value. */
 #define DINEKF_PACKET_SIZE 58      /**< The bytes in a peer packet. Never more than 60. */
 
-/** How much a filter can hold. A zero asks for the default. */
+/** How much a filter can hold. A zero asks for the default; a compact build's is in brackets. */
 typedef struct dinekf_filter_capacity {
     size_t size;      /**< sizeof(dinekf_filter_capacity) */
-    uint32_t anchors; /**< Default 32, at most 65536. */
-    uint32_t tags;    /**< Default 4, at most 64. */
-    uint32_t peers; /**< Radios of other robots. Default 16, at most 1024. The longest silent gives
-                       way. */
-    uint32_t
-        links; /**< Sources with statistics of their own. Default 64, from 16 to 4096. Likewise. */
-    uint32_t history; /**< Inputs over twice the late window. Default 1024, from 8 to 1048576. Too
-                         few shorten the window. */
-    uint32_t hypotheses; /**< Default 12, from 4 to 64. */
+    uint32_t anchors; /**< Default 32 (8), at most 65536. */
+    uint32_t tags;    /**< Default 4 (2), at most 64. */
+    /** Radios of other robots. Default 16 (8), at most 1024. The longest silent gives way. */
+    uint32_t peers;
+    /** Sources with statistics of their own. Default 64 (16), from 16 to 4096. Likewise. */
+    uint32_t links;
+    /** Inputs over twice the late window; too few shorten it. In a compact build, the spans that
+     * the window's IMU samples are averaged into. Default 1024 (12), from 8 to 1048576. */
+    uint32_t history;
+    uint32_t hypotheses; /**< Default 12 (8), from 8 to 64. */
 } dinekf_filter_capacity;
 
 /** The bytes that dinekf_filter_init() needs, or 0 if `capacity` is invalid. Null means defaults.

@@ -15,8 +15,9 @@ static dinekf_status submit(dinekf_filter *filter, event *measured, double sigma
     if (status)
         return status;
     dinekf_outcome result = {.size = sizeof result};
-    if (!dinekf_history_add(&filter->history, measured, outcome ? &result : NULL))
-        return DINEKF_TOO_OLD;
+    status = dinekf_history_add(&filter->history, measured, outcome ? &result : NULL);
+    if (status)
+        return status;
     if (outcome)
         sized_copy(outcome, &result);
     filter_clock *clock = &filter->clock;

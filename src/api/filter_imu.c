@@ -13,8 +13,8 @@ dinekf_status dinekf_filter_check_stamp(const dinekf_filter *filter, int64_t tim
 }
 
 /* The library has no source of chance but the sensor's noise. Peers tell boots apart by this. */
-static uint16_t hash_boot(uint16_t previous, int64_t time_ns, const double gyro[3],
-                          const double accel[3]) {
+OWN_FRAME static uint16_t hash_boot(uint16_t previous, int64_t time_ns, const double gyro[3],
+                                    const double accel[3]) {
     uint64_t words[7], hash = previous;
     memcpy(words, gyro, 3 * sizeof *gyro);
     memcpy(words + 3, accel, 3 * sizeof *accel);
@@ -38,9 +38,7 @@ static dinekf_status check_imu_stamp(dinekf_filter *filter, int64_t time_ns) {
         return DINEKF_OK;
     if (status == DINEKF_TOO_OLD && follows_jump && clock->samples == 1) {
         /* The wild stamp was the very first. */
-        estimator *e = &filter->history.live.state;
-        dinekf_estimator_copy(e, &filter->history.snapshots[filter->history.older].state);
-        dinekf_history_restart(&filter->history);
+        dinekf_history_undo(&filter->history);
         *clock = (filter_clock){0};
         return DINEKF_OK;
     }
@@ -50,7 +48,7 @@ static dinekf_status check_imu_stamp(dinekf_filter *filter, int64_t time_ns) {
     return status;
 }
 
-static void tick(filter_clock *clock, int64_t time_ns) {
+OWN_FRAME static void tick(filter_clock *clock, int64_t time_ns) {
     if (!clock->running)
         *clock = (filter_clock){
             .running = true, .newest_ns = time_ns, .trusted_ns = time_ns, .present_ns = time_ns};
@@ -67,10 +65,9 @@ dinekf_status dinekf_filter_add_imu(dinekf_filter *filter, int64_t time_ns, cons
                                     const double accel[3]) {
     dinekf_status status = filter ? check_imu(time_ns, gyro, accel) : DINEKF_NULL_ARGUMENT;
     status = status ? status : check_imu_stamp(filter, time_ns);
+    status = status ? status : dinekf_history_add_imu(&filter->history, time_ns, gyro, accel);
     if (status)
         return status;
-    if (!dinekf_history_add_imu(&filter->history, time_ns, gyro, accel))
-        return DINEKF_TOO_OLD;
     if (!filter->clock.running)
         filter->boot = hash_boot(filter->boot, time_ns, gyro, accel);
     tick(&filter->clock, time_ns);

@@ -5,6 +5,16 @@
 #include "api/sized.h"
 #include "linalg/arena.h"
 
+enum { LEAST_HYPOTHESES = 8 }; /* four headings on each side of the anchors' plane */
+
+#ifdef DINEKF_COMPACT
+static const dinekf_filter_capacity USUAL = {
+    .anchors = 8, .tags = 2, .peers = 8, .links = 16, .history = 12, .hypotheses = 8};
+#else
+static const dinekf_filter_capacity USUAL = {
+    .anchors = 32, .tags = 4, .peers = 16, .links = 64, .history = 1024, .hypotheses = 12};
+#endif
+
 static dinekf_status settle_capacity(const dinekf_filter_capacity *given,
                                      dinekf_filter_capacity *c) {
     *c = (dinekf_filter_capacity){.size = sizeof *c};
@@ -13,25 +23,13 @@ static dinekf_status settle_capacity(const dinekf_filter_capacity *given,
             return DINEKF_BAD_STRUCT_SIZE;
         sized_copy(c, given);
     }
-    const bool valid = settle(&c->anchors, 32, 1, 65536) && settle(&c->tags, 4, 1, 64) &&
-                       settle(&c->peers, 16, 1, 1024) &&
-                       settle(&c->links, 64, MOST_NEIGHBOURS, 4096) &&
-                       settle(&c->history, 1024, 8, 1048576) && settle(&c->hypotheses, 12, 4, 64);
+    const bool valid = settle(&c->anchors, USUAL.anchors, 1, 65536) &&
+                       settle(&c->tags, USUAL.tags, 1, 64) &&
+                       settle(&c->peers, USUAL.peers, 1, 1024) &&
+                       settle(&c->links, USUAL.links, MOST_NEIGHBOURS, 4096) &&
+                       settle(&c->history, USUAL.history, 8, 1048576) &&
+                       settle(&c->hypotheses, USUAL.hypotheses, LEAST_HYPOTHESES, 64);
     return valid ? DINEKF_OK : DINEKF_OUT_OF_BOUNDS;
-}
-
-static void lay_out_estimator(arena *memory, const dinekf_filter_capacity *c, dinekf_filter *filter,
-                              int index) {
-    link *links = arena_take(memory, c->links, sizeof(link));
-    belief *beliefs = arena_take(memory, c->hypotheses, sizeof(belief));
-    if (!filter)
-        return;
-    estimator *e =
-        index < 2 ? &filter->history.snapshots[index].state : &filter->history.live.state;
-    e->links = (link_table){.entries = links, .capacity = c->links};
-    e->beliefs = beliefs;
-    e->belief_capacity = (int)c->hypotheses;
-    e->settings = &filter->settings;
 }
 
 /* The handle comes first. */
@@ -40,19 +38,16 @@ static void lay_out(arena *memory, const dinekf_filter_capacity *c) {
     radio *anchors = arena_take(memory, c->anchors, sizeof(radio));
     radio *tags = arena_take(memory, (c->tags + 1), sizeof(radio));
     peer *peers = arena_take(memory, c->peers, sizeof(peer));
-    event *log = arena_take(memory, c->history, sizeof(event));
-    belief *scratch = arena_take(memory, 1, sizeof(belief));
+    belief *scratch = arena_take(memory, 1, SCRATCH_BELIEF_SIZE);
     if (filter) {
         memset(filter, 0, sizeof *filter);
         filter->site.anchors = (radio_table){anchors, 0, c->anchors};
         filter->site.tags = (radio_table){tags, 0, c->tags + 1};
         filter->peers = (peer_table){peers, 0, c->peers};
-        filter->history.log = log;
-        filter->history.capacity = c->history;
         filter->scratch = scratch;
     }
-    for (int i = 0; i < 3; i++)
-        lay_out_estimator(memory, c, filter, i);
+    dinekf_history_lay_out(filter ? &filter->history : NULL, memory, c,
+                           filter ? &filter->settings : NULL);
 }
 
 size_t dinekf_filter_size(const dinekf_filter_capacity *capacity) {
@@ -83,6 +78,7 @@ dinekf_status dinekf_filter_init(void *memory, size_t bytes, uint32_t robot,
     return dinekf_filter_reset(made);
 }
 
+#ifndef DINEKF_NO_HEAP
 dinekf_status dinekf_filter_create(uint32_t robot, const dinekf_filter_capacity *capacity,
                                    dinekf_filter **filter) {
     const size_t bytes = dinekf_filter_size(capacity);
@@ -101,6 +97,7 @@ void dinekf_filter_destroy(dinekf_filter *filter) {
     if (filter)
         free(filter->allocation);
 }
+#endif
 
 dinekf_status dinekf_filter_reset(dinekf_filter *filter) {
     if (!filter)

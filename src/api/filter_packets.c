@@ -10,6 +10,37 @@ static real greatest_sigma(mat3 m) {
     return real_sqrt(real_sqrt(real_sqrt(fourth_powers)));
 }
 
+OWN_FRAME static dinekf_status write_packet(dinekf_filter *filter, const radio *own,
+                                            const summary *s, int64_t age_ns,
+                                            uint8_t packet[DINEKF_PACKET_SIZE]) {
+    const vec3 lever = mat3_apply(s->nav.pose.rotation, own->place),
+               swing = vec3_cross(s->rate, lever);
+    const unsigned hops = dinekf_estimator_hops(&filter->history.live.state);
+    peer_state state = {.robot = filter->robot,
+                        .radio = own->id,
+                        .boot = filter->boot,
+                        .sequence = (uint16_t)(filter->sequence + 1),
+                        .hops = (uint8_t)hops,
+                        .age_ns = age_ns,
+                        .velocity = vec3_add(s->nav.pose.velocity, swing),
+                        .acceleration = vec3_add(s->acceleration, vec3_cross(s->rate, swing)),
+                        .position_covariance = sym3_pack(antenna_covariance(s, lever)),
+                        .velocity_sigma =
+                            greatest_sigma(summary_block(s, STATE_VELOCITY, STATE_VELOCITY)),
+                        .offset = own->offset};
+    vec3_store(vec3_add(s->nav.pose.position, lever), state.position);
+    for (int i = 0; i < 3; i++)
+        state.position[i] += s->nav.origin[i] + filter->site.datum[i];
+    uint8_t bytes[DINEKF_PACKET_SIZE];
+    const dinekf_status status = dinekf_packet_encode(&state, bytes);
+    if (status)
+        return status;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        packet[i] = bytes[i];
+    filter->sequence++;
+    return DINEKF_OK;
+}
+
 dinekf_status dinekf_filter_make_packet(dinekf_filter *filter, int64_t time_ns, uint32_t radio_id,
                                         uint8_t packet[DINEKF_PACKET_SIZE]) {
     if (!filter || !packet)
@@ -25,32 +56,7 @@ dinekf_status dinekf_filter_make_packet(dinekf_filter *filter, int64_t time_ns, 
     if (status || unit_faults(e))
         return status ? status : DINEKF_NOT_READY;
 
-    const vec3 lever = mat3_apply(s.nav.pose.rotation, own->place),
-               swing = vec3_cross(s.rate, lever);
-    const unsigned hops = dinekf_estimator_hops(e);
-    peer_state state = {.robot = filter->robot,
-                        .radio = radio_id,
-                        .boot = filter->boot,
-                        .sequence = (uint16_t)(filter->sequence + 1),
-                        .hops = (uint8_t)hops,
-                        .age_ns = time_ns - held_ns,
-                        .velocity = vec3_add(s.nav.pose.velocity, swing),
-                        .acceleration = vec3_add(s.acceleration, vec3_cross(s.rate, swing)),
-                        .position_covariance = sym3_pack(antenna_covariance(&s, lever)),
-                        .velocity_sigma =
-                            greatest_sigma(summary_block(&s, STATE_VELOCITY, STATE_VELOCITY)),
-                        .offset = own->offset};
-    vec3_store(vec3_add(s.nav.pose.position, lever), state.position);
-    for (int i = 0; i < 3; i++)
-        state.position[i] += s.nav.origin[i] + filter->site.datum[i];
-    uint8_t bytes[DINEKF_PACKET_SIZE];
-    status = dinekf_packet_encode(&state, bytes);
-    if (status)
-        return status;
-    for (size_t i = 0; i < sizeof bytes; i++)
-        packet[i] = bytes[i];
-    filter->sequence++;
-    return DINEKF_OK;
+    return write_packet(filter, own, &s, time_ns - held_ns, packet);
 }
 
 dinekf_status dinekf_filter_add_packet(dinekf_filter *filter, int64_t time_ns,

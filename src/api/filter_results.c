@@ -12,13 +12,8 @@ estimator *dinekf_filter_present(dinekf_filter *filter) {
 
 dinekf_status dinekf_filter_summarise(dinekf_filter *filter, int64_t time_ns, summary *out) {
     const dinekf_status status = dinekf_filter_check_stamp(filter, time_ns);
-    if (status)
-        return status;
-    const estimator *e = dinekf_history_seek(&filter->history, time_ns);
-    if (!e || !e->belief_count)
-        return e ? DINEKF_NOT_READY : DINEKF_TOO_OLD;
-    dinekf_summarise(e, time_ns, filter->scratch, out);
-    return DINEKF_OK;
+    return status ? status
+                  : dinekf_history_summarise(&filter->history, time_ns, filter->scratch, out);
 }
 
 static bool has_rewound(const dinekf_filter *filter) {

@@ -5,7 +5,7 @@
 /* What was learned of the radio held for how it was before. */
 static dinekf_status forget_if(bool changed, dinekf_filter *filter, uint32_t id,
                                dinekf_status status) {
-    const event change = {
+    event change = {
         .time_ns = filter->clock.present_ns + 1, .kind = EVENT_ANCHOR_CHANGE, .far_id = id};
     if (changed && !status && filter->clock.running)
         dinekf_history_add(&filter->history, &change, NULL);

@@ -57,10 +57,10 @@ static void lay_out(arena *memory, const dinekf_joint_capacity *c) {
     team->scratch = arena_take(memory, 1, sizeof(belief));
     team->batch = lay_out_batch(memory, robots);
     for (size_t i = 0; i < robots; i++) {
-        estimator e = {.belief_capacity = HYPOTHESES, .settings = &handle->settings};
-        e.links =
-            (link_table){.entries = arena_take(memory, links, sizeof(link)), .capacity = links};
-        e.beliefs = arena_take(memory, HYPOTHESES, sizeof(belief));
+        estimator e = {0};
+        dinekf_estimator_lay_out(
+            &e, memory, &(dinekf_filter_capacity){.links = links, .hypotheses = HYPOTHESES},
+            &handle->settings);
         if (!placed)
             continue;
         memset(&team->members[i], 0, sizeof *team->members);
@@ -95,6 +95,7 @@ dinekf_status dinekf_joint_init(void *memory, size_t bytes, const dinekf_joint_c
     return DINEKF_OK;
 }
 
+#ifndef DINEKF_NO_HEAP
 dinekf_status dinekf_joint_create(const dinekf_joint_capacity *capacity, dinekf_joint **handle) {
     const size_t bytes = dinekf_joint_size(capacity);
     void *memory = bytes ? malloc(bytes) : NULL;
@@ -111,6 +112,7 @@ void dinekf_joint_destroy(dinekf_joint *handle) {
     if (handle)
         free(handle->allocation);
 }
+#endif
 
 dinekf_status dinekf_joint_set(dinekf_joint *handle, const char *name, double value) {
     return handle ? dinekf_settings_set(dinekf_filter_settings, &handle->settings,

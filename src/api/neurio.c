@@ -22,19 +22,22 @@ typedef struct {
 } neurio_settings;
 
 static const setting_row SETTING_ROWS[] = {
-    {SETTING_FIELD(neurio_settings, placed_position_sigma), "m", 0.5, 1e-3, 1e3, 0,
-     "A robot counts as placed while each axis of its position has a sigma within this."},
-    {SETTING_FIELD(neurio_settings, placed_rotation_sigma), "rad", 0.15, 1e-4, 1, 0,
-     "A robot counts as placed while each axis of its rotation has a sigma within this."},
-    {SETTING_FIELD(neurio_settings, threads), "", 1, 1, MOST_SHARDS, SETTING_WHOLE,
-     "The most threads for a large frame. The results are the same for any number."},
-    {SETTING_FIELD(neurio_settings, max_neighbours), "", 0, 0, DINEKF_NEURIO_MAX_ROBOTS,
-     SETTING_WHOLE,
-     "The most links that a frame uses from each observer but the reference, or 0 for all."},
-    {SETTING_FIELD(neurio_settings, bfloat16), "", 1, 0, 1, SETTING_WHOLE,
-     "1 takes the large products in bfloat16 where the processor can; 0 takes them in float."},
-    {SETTING_FIELD(neurio_settings, vector_bits), "", 512, 128, 512, SETTING_WHOLE,
-     "The widest vectors that the layers may use: 128, 256 (AVX2) or 512 (AVX-512)."},
+    SETTING_ROW(
+        neurio_settings, placed_position_sigma, "m", 0.5, 1e-3, 1e3, 0,
+        "A robot counts as placed while each axis of its position has a sigma within this."),
+    SETTING_ROW(
+        neurio_settings, placed_rotation_sigma, "rad", 0.15, 1e-4, 1, 0,
+        "A robot counts as placed while each axis of its rotation has a sigma within this."),
+    SETTING_ROW(neurio_settings, threads, "", 1, 1, MOST_SHARDS, SETTING_WHOLE,
+                "The most threads for a large frame. The results are the same for any number."),
+    SETTING_ROW(
+        neurio_settings, max_neighbours, "", 0, 0, DINEKF_NEURIO_MAX_ROBOTS, SETTING_WHOLE,
+        "The most links that a frame uses from each observer but the reference, or 0 for all."),
+    SETTING_ROW(
+        neurio_settings, bfloat16, "", 1, 0, 1, SETTING_WHOLE,
+        "1 takes the large products in bfloat16 where the processor can; 0 takes them in float."),
+    SETTING_ROW(neurio_settings, vector_bits, "", 512, 128, 512, SETTING_WHOLE,
+                "The widest vectors that the layers may use: 128, 256 (AVX2) or 512 (AVX-512)."),
 };
 static const setting_table SETTINGS = {SETTING_ROWS, sizeof SETTING_ROWS / sizeof *SETTING_ROWS};
 
@@ -229,9 +232,9 @@ dinekf_status dinekf_neurio_remove_robot(dinekf_neurio *stream, uint32_t robot) 
 dinekf_status dinekf_neurio_step(dinekf_neurio *stream, int64_t time_ns, uint32_t reference) {
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
-    const dinekf_status status =
-        dinekf_frame_prepare(&stream->frame, &stream->graph, time_ns, reference,
-                             (uint32_t)stream->settings.max_neighbours, (uint32_t)stream->settings.threads);
+    const dinekf_status status = dinekf_frame_prepare(
+        &stream->frame, &stream->graph, time_ns, reference,
+        (uint32_t)stream->settings.max_neighbours, (uint32_t)stream->settings.threads);
     if (status || !stream->weights)
         return status;
     const neurio_settings *settings = &stream->settings;

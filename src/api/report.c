@@ -116,7 +116,7 @@ dinekf_status dinekf_report_link(const estimator *e, size_t index, uint32_t rebo
         last->time_ns,
         (double)l->mean_residual,
         is_from_anchor(last->kind)
-            ? (double)(dinekf_learned_offset(e, last->far_id) + second_offset)
+            ? (double)(dinekf_learned_offset(e, last->far_id) + second_offset + l->offset)
             : 0,
         last->kind,
         last->own_id,

@@ -9,9 +9,8 @@ static const setting_row *find(setting_table table, const char *name) {
     return NULL;
 }
 
-static void store(const setting_row *row, void *values, double value) {
-    const real narrowed = (real)value;
-    memcpy((char *)values + row->offset, &narrowed, sizeof narrowed);
+static void store(const setting_row *row, void *values, real value) {
+    memcpy((char *)values + row->offset, &value, sizeof value);
 }
 
 void dinekf_settings_reset(setting_table table, void *values) {
@@ -28,12 +27,12 @@ dinekf_status dinekf_settings_set(setting_table table, void *values, bool runnin
         return DINEKF_UNKNOWN_SETTING;
     if (!isfinite(value))
         return DINEKF_NOT_FINITE;
-    if (value < row->minimum || value > row->maximum ||
-        ((row->flags & SETTING_WHOLE) && value != floor(value)))
+    if (fabs(value) > INT32_MAX || (real)value < row->minimum || (real)value > row->maximum ||
+        ((row->flags & SETTING_WHOLE) && value != (int32_t)value))
         return DINEKF_OUT_OF_BOUNDS;
     if (running && (row->flags & SETTING_BEFORE_START))
         return DINEKF_ALREADY_RUNNING;
-    store(row, values, value);
+    store(row, values, (real)value);
     return DINEKF_OK;
 }
 
@@ -57,9 +56,14 @@ dinekf_status dinekf_settings_describe(setting_table table, size_t index, dinekf
     if (index >= table.count)
         return DINEKF_UNKNOWN_SETTING;
     const setting_row *row = &table.rows[index];
-    const dinekf_setting full = {
-        sizeof full,        row->name,    row->unit,    row->help,
-        row->default_value, row->minimum, row->maximum, (row->flags & SETTING_WHOLE) != 0};
+    const dinekf_setting full = {sizeof full,
+                                 row->name,
+                                 row->unit,
+                                 row->help,
+                                 (double)row->default_value,
+                                 (double)row->minimum,
+                                 (double)row->maximum,
+                                 (row->flags & SETTING_WHOLE) != 0};
     sized_copy(setting, &full);
     return DINEKF_OK;
 }

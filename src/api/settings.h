@@ -8,12 +8,9 @@
 enum { SETTING_WHOLE = 1, SETTING_BEFORE_START = 2 };
 
 typedef struct {
-    const char *name;
-    size_t offset;
-    const char *unit;
-    double default_value, minimum, maximum;
-    unsigned flags;
-    const char *help;
+    const char *name, *unit, *help;
+    real default_value, minimum, maximum;
+    uint16_t offset, flags;
 } setting_row;
 
 typedef struct {
@@ -21,8 +18,15 @@ typedef struct {
     size_t count;
 } setting_table;
 
-/* The first two fields of a row: the key is the field's name. */
-#define SETTING_FIELD(type, field) #field, offsetof(type, field)
+#ifdef DINEKF_COMPACT
+#define HELP(sentence) ""
+#else
+#define HELP(sentence) sentence
+#endif
+
+/* The key is the field's name. */
+#define SETTING_ROW(type, field, unit, usual, least, most, flags, help)                            \
+    { #field, unit, HELP(help), REAL(usual), REAL(least), REAL(most), offsetof(type, field), flags }
 
 /* Describes filter_settings. */
 extern const setting_table dinekf_filter_settings;

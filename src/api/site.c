@@ -8,8 +8,8 @@ dinekf_status dinekf_site_place(site *s, const double world[3], vec3 *place) {
         return status;
     /* Height stays absolute, because heights may come before any place does. */
     if (!s->has_datum) {
-        s->datum[0] = floor(world[0]);
-        s->datum[1] = floor(world[1]);
+        s->datum[0] = (int32_t)world[0];
+        s->datum[1] = (int32_t)world[1];
         s->has_datum = true;
     }
     *place = vec3_load((double[]){world[0] - s->datum[0], world[1] - s->datum[1], world[2]});
@@ -86,16 +86,17 @@ static dinekf_status convert_start(site *s, const dinekf_start *start, given_sta
         return status ? status : DINEKF_NOT_FINITE;
     if (sigmas[0] < 0 || sigmas[1] < 0 || sigmas[2] < 0)
         return DINEKF_BAD_SIGMA;
-    const double length = sqrt(q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3]);
-    if (length != 0 && fabs(length - 1) > 0.01)
+    const double squared = q[0] * q[0] + q[1] * q[1] + q[2] * q[2] + q[3] * q[3];
+    if (squared != 0 && fabs(squared - 1) > 0.02)
         return DINEKF_BAD_DIRECTION;
     *out = (given_start){.velocity = vec3_load(start->velocity), .velocity_sigma = (real)sigmas[2]};
     out->position.covariance =
-        mat3_diagonal(square(sigmas[0] > 0 ? (real)fmax(sigmas[0], 1e-6) : REAL(0.1)));
+        mat3_diagonal(square(sigmas[0] > 0 ? real_max((real)sigmas[0], REAL(1e-6)) : REAL(0.1)));
     /* An attitude much less sure than this is better found afresh. */
-    if (length != 0 && sigmas[1] < 0.8) {
+    if (squared != 0 && sigmas[1] < 0.8) {
         out->rotation = dinekf_rotation_from_quat((quat){vec3_load(q), (real)q[3]});
-        out->rotation_sigma = sigmas[1] > 0 ? (real)fmax(sigmas[1], 1e-6) : 5 * REAL_PI / 180;
+        out->rotation_sigma =
+            sigmas[1] > 0 ? real_max((real)sigmas[1], REAL(1e-6)) : 5 * REAL_PI / 180;
     }
     return dinekf_site_place(s, start->position, &out->position.place);
 }

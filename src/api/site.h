@@ -74,7 +74,7 @@ static inline dinekf_status set_event_sigma(event *measured, double sigma) {
         return DINEKF_NOT_FINITE;
     if (sigma <= 0 || sigma > 1e6)
         return DINEKF_BAD_SIGMA;
-    measured->aid.sigma = (real)fmax(sigma, 1e-4);
+    measured->aid.sigma = real_max((real)sigma, REAL(1e-4));
     return DINEKF_OK;
 }
 

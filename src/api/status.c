@@ -1,6 +1,7 @@
 #include "dinekf/dinekf.h"
 
-static const char *const MESSAGES[] = {
+/* Arrays rather than pointers, so that a linker can drop the text with the function. */
+static const char MESSAGES[][80] = {
     [DINEKF_OK] = "success",
     [DINEKF_NULL_ARGUMENT] = "a required pointer is null",
     [DINEKF_BAD_STRUCT_SIZE] = "a struct's size field is unset or too small",

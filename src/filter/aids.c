@@ -24,8 +24,8 @@ static bool is_too_lost_for(const belief *b, const observation *seen) {
 }
 
 /* Sets `worst` to the row that fitted least well. False if no row could be used. */
-static bool update(estimator *e, belief *b, const event *measured, error_model *noise,
-                   const offset_terms *offsets, innovation *worst) {
+static bool apply_rows(estimator *e, belief *b, const event *measured, error_model *noise,
+                       const offset_terms *offsets, innovation *worst) {
     const real lasting = noise->lasting;
     const int rows = observation_rows(measured->kind);
     bool any = false;
@@ -71,11 +71,11 @@ void dinekf_note_fit(estimator *e, link *l, const innovation *seen, bool is_exac
 void dinekf_apply_link(estimator *e, link *l, dinekf_outcome *outcome) {
     const event *measured = &l->last;
     error_model noise = dinekf_error_model(&e->noise, e->settings, l);
-    const offset_terms offsets = dinekf_offset_terms(e, measured, &noise);
+    const offset_terms offsets = dinekf_offset_terms(e, l, &noise);
     innovation leader, other;
-    const bool applied = update(e, e->beliefs, measured, &noise, &offsets, &leader);
+    const bool applied = apply_rows(e, e->beliefs, measured, &noise, &offsets, &leader);
     for (int i = 1; i < e->belief_count; i++)
-        update(e, &e->beliefs[i], measured, &noise, &offsets, &other);
+        apply_rows(e, &e->beliefs[i], measured, &noise, &offsets, &other);
     if (outcome)
         outcome->verdict = DINEKF_DEGENERATE;
     if (!applied)

@@ -15,6 +15,18 @@
 
 static const int64_t LONG_AGO_NS = INT64_MIN / 2, LONGEST_GAP_NS = 10000000000;
 
+void dinekf_estimator_lay_out(estimator *e, arena *memory, const dinekf_filter_capacity *capacity,
+                              const filter_settings *settings) {
+    link *links = arena_take(memory, capacity->links, sizeof *links);
+    belief *beliefs = arena_take(memory, capacity->hypotheses, sizeof *beliefs);
+    if (!e)
+        return;
+    e->links = (link_table){.entries = links, .capacity = capacity->links};
+    e->beliefs = beliefs;
+    e->belief_capacity = (int)capacity->hypotheses;
+    e->settings = settings;
+}
+
 void dinekf_estimator_clear(estimator *e) {
     memset(e, 0, offsetof(estimator, links));
     e->links.count = e->links.next = 0;
@@ -56,7 +68,7 @@ PER_CPU static void integrate(estimator *e, int64_t time_ns, const imu_sample *n
 }
 
 void dinekf_estimator_advance(estimator *e, int64_t time_ns) {
-    if (time_ns > e->time_ns)
+    if (time_ns > e->time_ns && e->lateness >= 0)
         integrate(e, time_ns, NULL);
 }
 

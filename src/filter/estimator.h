@@ -6,6 +6,7 @@
 #include "filter/imu_watch.h"
 #include "filter/radio_noise.h"
 #include "fusion/packet.h"
+#include "linalg/arena.h"
 
 #define LOOK_PERIOD REAL(0.1) /* s between rounds of the slow work */
 
@@ -72,12 +73,15 @@ typedef struct {
     belief *beliefs; /* the first is the leader */
     int belief_capacity;
     const filter_settings *settings;
-    /* A joint filter keeps no history. It moves a late measurement to the present instead, and
-     * says here by how long, and at which velocity. */
+    /* By how long the measurement at hand was moved to the present, and at which velocity. */
     real lateness;
     vec3 assumed_velocity;
     bool is_floating; /* only its pose relative to its team means anything */
 } estimator;
+
+/* With a null estimator, it only counts the bytes. */
+void dinekf_estimator_lay_out(estimator *e, arena *memory, const dinekf_filter_capacity *capacity,
+                              const filter_settings *settings);
 
 /* Forgets everything but the storage and the settings. */
 void dinekf_estimator_clear(estimator *e);
@@ -117,7 +121,7 @@ static inline void allow_for_lateness(const estimator *e, const belief *b, obser
         return;
     const vec3 back = vec3_scale(seen->h.position, -e->lateness), velocity = b->nav.pose.velocity;
     seen->residual -= vec3_dot(back, vec3_sub(velocity, e->assumed_velocity));
-    seen->h.velocity = back;
+    seen->h.velocity = vec3_add(seen->h.velocity, back);
     seen->h.rotation = vec3_add(seen->h.rotation, vec3_cross(velocity, back));
 }
 
@@ -127,7 +131,7 @@ static inline real valid_heading_variance(const estimator *e) {
 }
 
 /* The DINEKF_FAULT_ flags that make the estimate meaningless. */
-static inline uint32_t unit_faults(const estimator *e) {
+INLINE_UNLESS_COMPACT uint32_t unit_faults(const estimator *e) {
     return dinekf_imu_watch_faults(&e->watch, e->settings);
 }
 

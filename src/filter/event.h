@@ -57,7 +57,7 @@ static inline bool is_same_link(const event *a, const event *b) {
            a->other_id == b->other_id;
 }
 
-static inline real seconds_between(int64_t from_ns, int64_t to_ns) {
+INLINE_UNLESS_COMPACT real seconds_between(int64_t from_ns, int64_t to_ns) {
     return (real)(to_ns - from_ns) * REAL(1e-9);
 }
 

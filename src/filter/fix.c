@@ -65,7 +65,7 @@ static bool places_robot(const event *source, unsigned hops) {
             (hops == 0 || source->peer_hops < hops));
 }
 
-static void gather(const estimator *e, sightings *seen) {
+OWN_FRAME static void gather(const estimator *e, sightings *seen) {
     *seen = (sightings){.least_sigma = 1, .reach = 1};
     const unsigned hops = dinekf_estimator_hops(e);
     for (const link *l = e->links.entries; l < e->links.entries + e->links.count; l++)
@@ -86,11 +86,15 @@ static void gather(const estimator *e, sightings *seen) {
     }
 }
 
-static bool observe_from(vec3 place, const event *source, int row, observation *out) {
+OWN_FRAME static bool observe_from(vec3 place, const event *source, int row, observation *out) {
     navigation nav; /* the zero rotation drops the lever arm */
     nav.pose = (se23){0};
     vec3_store(place, nav.origin);
     return dinekf_observe(&nav, source->kind, &source->aid, row, out);
+}
+
+OWN_FRAME static void add_information(mat3 *information, vec3 slope, real weight) {
+    *information = mat3_add_scaled(*information, mat3_outer(slope, slope), weight);
 }
 
 /* Weighs each row by a Cauchy loss of width `slack`, and returns the Gauss-Newton step. */
@@ -109,8 +113,7 @@ static vec3 evaluate(const sightings *seen, real slack, candidate *c) {
             const real normalised = square(residual) / variance,
                        weight = 1 / (variance * (1 + normalised / 4));
             gradient = vec3_add_scaled(gradient, o.h.position, weight * residual);
-            c->information =
-                mat3_add_scaled(c->information, mat3_outer(o.h.position, o.h.position), weight);
+            add_information(&c->information, o.h.position, weight);
             c->misfit += real_min(normalised, OUTLIER_SQUARE);
             c->outliers += normalised > OUTLIER_SQUARE;
         }
@@ -118,17 +121,16 @@ static vec3 evaluate(const sightings *seen, real slack, candidate *c) {
 }
 
 /* The loss starts wide, so that a far start converges, and narrows to shed outliers. */
-static candidate descend(const sightings *seen, vec3 from) {
-    candidate c = {.place = from};
+static void descend(const sightings *seen, vec3 from, candidate *c) {
+    c->place = from;
     real slack = seen->reach / 4;
     for (int i = 0; i < ITERATIONS; i++) {
-        const vec3 step = evaluate(seen, slack, &c);
-        c.place = vec3_add_scaled(c.place, step,
-                                  real_min(1, seen->reach / (vec3_norm(step) + REAL(1e-9))));
+        const vec3 step = evaluate(seen, slack, c);
+        c->place = vec3_add_scaled(c->place, step,
+                                   real_min(1, seen->reach / (vec3_norm(step) + REAL(1e-9))));
         slack *= REAL(0.5);
     }
-    evaluate(seen, 0, &c);
-    return c;
+    evaluate(seen, 0, c);
 }
 
 static bool are_apart(const candidate *a, const candidate *b) {
@@ -147,6 +149,22 @@ static const candidate *next_best(const candidate *all, const candidate *first,
     return best && (!first || best->misfit < first->misfit + OUTLIER_SQUARE - 1) ? best : NULL;
 }
 
+OWN_FRAME static fix_result judge(const sightings *seen, const candidate all[STARTS]) {
+    const candidate *best = next_best(all, NULL, NULL), *rival = next_best(all, best, NULL);
+
+    fix_result fix = {.count = rival ? 2 : 1, .redundancy = seen->rows - best->outliers - 3};
+    for (int i = 0; i < fix.count; i++) {
+        const candidate *c = i ? rival : best;
+        fix.places[i] = (position_fix){c->place, mat3_scale(mat3_inverse(c->information), 2)};
+        fix.misfit[i] = c->misfit;
+    }
+    if (best->outliers > fix.redundancy)
+        fix.waiting = DINEKF_WAITING_FOR_AGREEMENT;
+    else if (rival && next_best(all, best, rival))
+        fix.waiting = DINEKF_WAITING_FOR_POSITION;
+    return fix;
+}
+
 fix_result dinekf_find_fix(const estimator *e) {
     sightings seen;
     gather(e, &seen);
@@ -159,23 +177,13 @@ fix_result dinekf_find_fix(const estimator *e) {
         {-0.7F, -0.1F, 0.2F},  {0.2F, 0.7F, 0.1F},   {-0.1F, -0.7F, -0.2F}};
     candidate all[STARTS];
     for (int i = 0; i < STARTS; i++)
-        all[i] = descend(&seen, vec3_add_scaled(seen.centre, DIRECTIONS[i], seen.reach));
-    const candidate *best = next_best(all, NULL, NULL), *rival = next_best(all, best, NULL);
-
-    fix_result fix = {.count = rival ? 2 : 1, .redundancy = seen.rows - best->outliers - 3};
-    for (int i = 0; i < fix.count; i++) {
-        const candidate *c = i ? rival : best;
-        fix.places[i] = (position_fix){c->place, mat3_scale(mat3_inverse(c->information), 2)};
-        fix.misfit[i] = c->misfit;
-    }
-    if (best->outliers > fix.redundancy)
-        fix.waiting = DINEKF_WAITING_FOR_AGREEMENT;
-    else if (rival && next_best(all, best, rival))
-        fix.waiting = DINEKF_WAITING_FOR_POSITION;
+        descend(&seen, vec3_add_scaled(seen.centre, DIRECTIONS[i], seen.reach), &all[i]);
+    fix_result fix = judge(&seen, all);
     if (e->belief_count) {
-        candidate leader = {.place = navigation_place(&e->beliefs->nav)};
-        evaluate(&seen, 0, &leader);
-        fix.leader_misfit = leader.misfit;
+        candidate *leader = all;
+        leader->place = navigation_place(&e->beliefs->nav);
+        evaluate(&seen, 0, leader);
+        fix.leader_misfit = leader->misfit;
     }
     return fix;
 }

@@ -62,7 +62,7 @@ static void search_again(estimator *e) {
             rival = i;
     if (rival > 1)
         dinekf_belief_copy(&e->beliefs[1], &e->beliefs[rival]);
-    e->belief_count = rival && e->belief_capacity >= LEAST_FOR_TWO_PLACES ? 2 : 1;
+    e->belief_count = rival ? 2 : 1;
     for (belief *b = e->beliefs; b < e->beliefs + e->belief_count; b++)
         doubt_vertical_bias(b, square(e->settings->gyroscope_bias_sigma));
     dinekf_spread_headings(e);

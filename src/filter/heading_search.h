@@ -4,8 +4,6 @@
 
 #include "filter/estimator.h"
 
-enum { LEAST_FOR_TWO_PLACES = 8 }; /* hypotheses: four headings at each */
-
 /* Turns each belief into several, the first of which keeps its heading. */
 void dinekf_spread_headings(estimator *e);
 

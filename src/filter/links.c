@@ -4,7 +4,7 @@
 
 #define SLOW_MEMORY REAL(20)
 
-static link *make_room(link_table *links) {
+static link *room_for_link(link_table *links) {
     if (links->count < links->capacity)
         return &links->entries[links->count++];
     link *stalest = links->entries;
@@ -25,7 +25,7 @@ link *dinekf_links_visit(link_table *links, const event *measured) {
             return l;
         }
     }
-    link *l = make_room(links);
+    link *l = room_for_link(links);
     *l = (link){.last = *measured,
                 .direct_ns = measured->time_ns,
                 .interval = REAL(1e3),

@@ -12,6 +12,7 @@ typedef struct {
     real reflected_share, gross_share;      /* of late */
     real mean_residual;                     /* of late, outliers included */
     real slow_mean, slow_square, slow_time; /* of the residual, over up to 20 s */
+    real offset; /* followed outside the covariance, where the build has no states for it */
     uint32_t used, reflected, rejected;
     uint32_t misses; /* measurements since the last direct one */
 } link;
@@ -40,7 +41,7 @@ static inline bool is_from_anchor(unsigned kind) {
     return kind == EVENT_RANGE || kind == EVENT_TDOA;
 }
 
-static inline real link_age(const link *l, int64_t now_ns) {
+INLINE_UNLESS_COMPACT real link_age(const link *l, int64_t now_ns) {
     return seconds_between(l->last.time_ns, now_ns);
 }
 

@@ -2,10 +2,10 @@
 
 #include "linalg/dispatch.h"
 
-static inline void put_noise(transition *t, int row, int column, mat3 block) {
-    vec3_put(block.row[0], &t->noise[row][column]);
-    vec3_put(block.row[1], &t->noise[row + 1][column]);
-    vec3_put(block.row[2], &t->noise[row + 2][column]);
+static inline void put_noise(transition *t, int row, int column, const vec3 block[3]) {
+    vec3_put(block[0], &t->noise[row][column]);
+    vec3_put(block[1], &t->noise[row + 1][column]);
+    vec3_put(block[2], &t->noise[row + 2][column]);
 }
 
 /* variance [a]x [b]x' */
@@ -14,37 +14,38 @@ static inline mat3 crossed_noise(vec3 a, vec3 b, real variance) {
     return mat3_add(mat3_diagonal(-vec3_dot(scaled, b)), mat3_outer(b, scaled));
 }
 
-/* Gyro noise enters through the adjoint at the span's mean, accelerometer noise evenly. */
-static inline void find_noise(const navigation *nav, vec3 w, vec3 y, vec3 gained, transition *t) {
-    const span_sums *span = &nav->span;
-    const real duration = span->duration, q = span->turn_variance;
-    const vec3 velocity_lever = {w.x, w.y, w.z - t->fall};
-    const vec3 position_lever = vec3_add(vec3_add_scaled(y, w, duration), t->position_lever);
-    const mat3 *r = &nav->pose.rotation;
-    const vec3 body = span->push_variance;
-    const mat3 axes = mat3_transpose(*r);
+INLINE_UNLESS_COMPACT mat3 push_noise(const navigation *nav, vec3 gained) {
+    const vec3 body = nav->span.push_variance;
+    const mat3 axes = mat3_transpose(nav->pose.rotation);
     const mat3 weighted = {{vec3_scale(axes.row[0], body.x), vec3_scale(axes.row[1], body.y),
                             vec3_scale(axes.row[2], body.z)}};
-    const mat3 push =
-        mat3_add(mat3_mul(*r, weighted), crossed_noise(gained, gained, q * REAL(1.0 / 12)));
+    return mat3_add(mat3_mul(nav->pose.rotation, weighted),
+                    crossed_noise(gained, gained, nav->span.turn_variance * REAL(1.0 / 12)));
+}
 
-    put_noise(t, STATE_ROTATION, STATE_ROTATION, mat3_diagonal(q));
-    put_noise(t, STATE_VELOCITY, STATE_ROTATION, mat3_skew(vec3_scale(velocity_lever, q)));
-    put_noise(t, STATE_POSITION, STATE_ROTATION, mat3_skew(vec3_scale(position_lever, q)));
-    put_noise(t, STATE_VELOCITY, STATE_VELOCITY,
-              mat3_add(crossed_noise(velocity_lever, velocity_lever, q), push));
-    put_noise(
-        t, STATE_POSITION, STATE_VELOCITY,
-        mat3_add_scaled(crossed_noise(position_lever, velocity_lever, q), push, duration / 2));
-    put_noise(t, STATE_POSITION, STATE_POSITION,
-              mat3_add_scaled(crossed_noise(position_lever, position_lever, q), push,
-                              duration * duration * REAL(1.0 / 3)));
+/* Gyro noise enters through the adjoint at the span's mean, accelerometer noise evenly. */
+INLINE_UNLESS_COMPACT void find_noise(const mat3 *push, const vec3 levers[2], real q,
+                                      transition *t) {
+    const real shares[3] = {1, t->duration / 2, square(t->duration) * REAL(1.0 / 3)};
+    put_noise(t, STATE_ROTATION, STATE_ROTATION, mat3_diagonal(q).row);
+    UNROLL(2)
+    for (int i = 0; i < 2; i++) {
+        const int row = STATE_VELOCITY + 3 * i;
+        put_noise(t, row, STATE_ROTATION, mat3_skew(vec3_scale(levers[i], q)).row);
+        UNROLL(2)
+        for (int j = 0; j <= i; j++)
+            put_noise(
+                t, row, STATE_VELOCITY + 3 * j,
+                mat3_add_scaled(crossed_noise(levers[i], levers[j], q), *push, shares[i + j]).row);
+    }
 }
 
 /* Within a span, the attitude and w change at nearly steady rates, so their ends give the
- * integrals. */
-static inline void close_span(navigation *nav, const process_model *model, transition *t) {
-    span_sums *span = &nav->span;
+ * integrals. Returns the velocity that the specific force added. `levers` take the gyro's noise to
+ * velocity and to position. */
+INLINE_UNLESS_COMPACT vec3 close_span(const navigation *nav, const process_model *model,
+                                      transition *t, vec3 levers[2]) {
+    const span_sums *span = &nav->span;
     const se23 *start = &span->start;
     const real duration = span->duration;
     const vec3 shift = nav->pose.position;
@@ -66,7 +67,14 @@ static inline void close_span(navigation *nav, const process_model *model, trans
     t->position_lever = (vec3){-shift.x, -shift.y, -shift.z - t->fall * duration / 2};
     t->gyro_walk = model->gyro_walk * duration;
     t->accel_walk = model->accel_walk * duration;
-    find_noise(nav, mean_w, mean_y, gained, t);
+    levers[0] = (vec3){mean_w.x, mean_w.y, mean_w.z - t->fall};
+    levers[1] = vec3_add(vec3_add_scaled(mean_y, mean_w, duration), t->position_lever);
+    return gained;
+}
+
+INLINE_UNLESS_COMPACT void open_span(navigation *nav) {
+    span_sums *span = &nav->span;
+    const vec3 shift = nav->pose.position;
     nav->origin[0] += (double)shift.x;
     nav->origin[1] += (double)shift.y;
     nav->origin[2] += (double)shift.z;
@@ -88,7 +96,7 @@ static inline void put_column_part(vec3 part, real *column, size_t stride, size_
 }
 
 /* The transition times one error, whose 15 entries lie `stride` apart. Only the pose's change. */
-static inline se23_tangent carried(const transition *t, const real *error, size_t stride) {
+INLINE_UNLESS_COMPACT se23_tangent carried(const transition *t, const real *error, size_t stride) {
     const vec3 gyro = column_part(error, stride, STATE_GYRO_BIAS),
                accel = column_part(error, stride, STATE_ACCEL_BIAS);
     /* The biases act first. Without them, the rest is the paper's exp(A t). */
@@ -117,7 +125,7 @@ static inline void put_tangent(se23_tangent x, real *column, size_t stride) {
 static inline void carry_rows(const transition *restrict t, real *restrict rows, size_t stride,
                               size_t width) {
     INDEPENDENT_ITERATIONS
-#pragma GCC unroll 1
+    UNROLL(1)
     for (size_t j = 0; j < width; j++)
         put_tangent(carried(t, rows + j, stride), rows + j, stride);
 }
@@ -126,7 +134,10 @@ static inline void carry_rows(const transition *restrict t, real *restrict rows,
 PER_CPU static void propagate(navigation *nav, covariance *p, state_vector *others,
                               const process_model *model) {
     transition t;
-    close_span(nav, model, &t);
+    vec3 levers[2];
+    const mat3 push = push_noise(nav, close_span(nav, model, &t, levers));
+    find_noise(&push, levers, nav->span.turn_variance, &t);
+    open_span(nav);
     if (others)
         carry_rows(&t, (real *)others, MOST_STATES, NARROW_ROW);
     state_vector *row = p->row;
@@ -134,11 +145,11 @@ PER_CPU static void propagate(navigation *nav, covariance *p, state_vector *othe
         carry_rows(&t, (real *)row, MOST_STATES, NARROW_ROW);
     else
         carry_rows(&t, (real *)row, MOST_STATES, MOST_STATES);
-#pragma GCC unroll 9
+    UNROLL(9)
     for (int i = 0; i < POSE_STATES; i++) {
         real product[POSE_STATES];
         put_tangent(carried(&t, row[i].at, 1), product, 1);
-#pragma GCC unroll 9
+        UNROLL(9)
         for (int j = 0; j <= i; j++)
             row[i].at[j] = row[j].at[i] = product[j] + t.noise[i][j];
     }

@@ -90,14 +90,14 @@ static inline void navigation_correct(navigation *nav, const real *error) {
 se23_tangent dinekf_navigation_difference(const navigation *from, const navigation *to);
 
 /* A place measured from the datum, as measured from the origin. */
-static inline vec3 navigation_local(const navigation *nav, vec3 place) {
+INLINE_UNLESS_COMPACT vec3 navigation_local(const navigation *nav, vec3 place) {
     return (vec3){(real)((double)place.x - nav->origin[0]),
                   (real)((double)place.y - nav->origin[1]),
                   (real)((double)place.z - nav->origin[2])};
 }
 
 /* The robot's position, measured from the datum. */
-static inline vec3 navigation_place(const navigation *nav) {
+INLINE_UNLESS_COMPACT vec3 navigation_place(const navigation *nav) {
     return vec3_add(vec3_load(nav->origin), nav->pose.position);
 }
 

@@ -5,6 +5,8 @@
 #define STEADY_TIME REAL(15)      /* s */
 #define OFFSET_MEMORY REAL(2000)  /* s: offsets wander with temperature and viewing angle */
 #define IDLE_SLOT REAL(3)         /* s */
+#define FOLLOWING_TIME REAL(3)    /* s */
+#define FOLLOWED_MEMORY REAL(300) /* s */
 
 static int find_slot(const offset_slots *slots, uint32_t radio) {
     for (int i = 0; i < slots->count; i++)
@@ -38,16 +40,27 @@ static int claim_state(estimator *e, uint32_t radio) {
     return STATE_OFFSETS + slot;
 }
 
-offset_terms dinekf_offset_terms(estimator *e, const event *measured, error_model *noise) {
+/* Motion tells an offset from a shift of the position. The leak holds a still robot's in place. */
+static real follow_offset(const estimator *e, link *l) {
+    const real step = real_min(l->interval, REAL(0.5)), most = 2 * real_sqrt(e->offsets.variance);
+    l->offset += step * (real_clamp(l->last_residual, -most, most) / FOLLOWING_TIME -
+                         l->offset / FOLLOWED_MEMORY);
+    return l->offset;
+}
+
+offset_terms dinekf_offset_terms(estimator *e, link *l, error_model *noise) {
+    const event *measured = &l->last;
     if (e->offsets.variance == 0 || !is_from_anchor(measured->kind))
-        return (offset_terms){{0}, {0}};
+        return (offset_terms){{0}, {0}, 0};
+    if (!HAS_OFFSET_STATES)
+        return (offset_terms){.followed = follow_offset(e, l)};
     /* Our own radio's offset cancels in a time difference. */
     const bool is_difference = measured->kind == EVENT_TDOA;
     const int far = claim_state(e, measured->far_id);
     const int second = claim_state(e, is_difference ? measured->other_id : measured->own_id);
     if (!far || (is_difference && !second))
         noise->lasting += 4 * e->offsets.variance;
-    return (offset_terms){{far, second}, {1, is_difference ? -1 : 1}};
+    return (offset_terms){{far, second}, {1, is_difference ? -1 : 1}, 0};
 }
 
 void dinekf_offsets_forget(estimator *e, uint32_t radio) {

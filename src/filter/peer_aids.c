@@ -2,9 +2,15 @@
 #include "filter/bank.h"
 #include "filter/estimator.h"
 
+#ifdef DINEKF_COMPACT
+enum { STEP_ROWS = 2 }; /* its history applies one event at a time */
+#else
+enum { STEP_ROWS = MOST_NEIGHBOURS };
+#endif
+
 /* The row as the fusion rule sees it. A doubtful measurement becomes a noisier one. */
-static innovation prepare(const belief *b, const event *measured, const observation *seen,
-                          const error_model *noise, neighbour *n) {
+OWN_FRAME static innovation prepare(const belief *b, const event *measured, const observation *seen,
+                                    const error_model *noise, neighbour *n) {
     const mat3 peer = sym3_unpack(measured->aid.target_covariance);
     const mat3 both = mat3_add(belief_position_covariance(b), peer);
     /* The rules take no slope in velocity, so a late row's counts as noise. */
@@ -27,12 +33,13 @@ static innovation prepare(const belief *b, const event *measured, const observat
 }
 
 typedef struct {
-    neighbour rows[MOST_NEIGHBOURS];
+    neighbour rows[STEP_ROWS];
     int count;
     int watched_first, watched_end; /* the rows of the watched event */
 } batch;
 
-static void add_event(estimator *e, belief *b, link *l, batch *step, dinekf_outcome *outcome) {
+OWN_FRAME static void add_event(estimator *e, belief *b, link *l, batch *step,
+                                dinekf_outcome *outcome) {
     const event *measured = &l->last;
     const error_model noise = dinekf_error_model(&e->noise, e->settings, l);
     const int first = step->count;
@@ -102,7 +109,7 @@ void dinekf_apply_peers(estimator *e, const event *const *events, int count, con
                         dinekf_outcome *outcome) {
     dinekf_estimator_advance(e, events[0]->time_ns);
     dinekf_estimator_propagate(e);
-    link *links[MOST_NEIGHBOURS];
+    link *links[STEP_ROWS];
     int fused = 0, watched_index = -1;
     for (int i = 0; i < count; i++) {
         dinekf_note_hops(e, events[i]);

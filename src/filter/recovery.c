@@ -13,7 +13,7 @@ typedef struct {
     bool position_troubled;
 } trouble;
 
-static trouble find_trouble(const estimator *e) {
+OWN_FRAME static trouble find_trouble(const estimator *e) {
     trouble found = {0};
     const bool relies_on_peers = e->anchored_ns < e->began_ns;
     uint32_t first_troubled = 0;

@@ -47,17 +47,12 @@ static void begin_level(const estimator *e, belief *b, mat3 like) {
 }
 
 /* The first belief holds the attitude and the biases, in ordinary coordinates. */
-static void place_at_fix(estimator *e, const fix_result *fix) {
-    e->belief_count = e->belief_capacity >= LEAST_FOR_TWO_PLACES ? fix->count : 1;
+OWN_FRAME static void place_at_fix(estimator *e, const fix_result *fix) {
+    e->belief_count = fix->count;
     for (int i = e->belief_count - 1; i >= 0; i--) {
-        position_fix place = fix->places[i];
         if (i > 0)
             dinekf_belief_copy(&e->beliefs[i], e->beliefs);
-        if (fix->count > e->belief_count) {
-            const vec3 apart = vec3_sub(fix->places[1].place, place.place);
-            place.covariance = mat3_add(place.covariance, mat3_outer(apart, apart));
-        }
-        place_belief(&e->beliefs[i], &place, (vec3){0}, 2 * unknown_velocity_variance(e));
+        place_belief(&e->beliefs[i], &fix->places[i], (vec3){0}, 2 * unknown_velocity_variance(e));
         e->beliefs[i].log_weight = (fix->misfit[0] - fix->misfit[i]) / 4;
     }
     e->home_side = (vec3){0};
@@ -77,7 +72,7 @@ void dinekf_start_at(estimator *e, const navigation *nav, real rotation_sigma, r
     dinekf_links_pardon(&e->links);
 }
 
-static void start_as_given(estimator *e) {
+OWN_FRAME static void start_as_given(estimator *e) {
     given_start *start = &e->start;
     const bool has_attitude = start->rotation_sigma > 0;
     const real velocity_variance = start->velocity_sigma > 0 ? square(start->velocity_sigma)

@@ -14,6 +14,9 @@ typedef struct {
     pose_covariance covariance; /* ordinary, and wide enough for every hypothesis */
 } summary;
 
+/* A prediction leaves the offsets out, so its scratch belief may end before their rows. */
+#define SCRATCH_BELIEF_SIZE (sizeof(belief) - MOST_OFFSETS * sizeof(state_vector))
+
 /* Predicts to a time at or after the estimator's, which it leaves as it is. */
 void dinekf_summarise(const estimator *e, int64_t time_ns, belief *scratch, summary *out);
 

@@ -37,17 +37,17 @@ static void put_signed(writer *out, double units, int width) {
     put(out, fits ? (uint64_t)(int64_t)(units + copysign(0.5, units)) : 0, width);
 }
 
-static void put_vector(writer *out, vec3 v, double unit, int width) {
-    put_signed(out, (double)v.x / unit, width);
-    put_signed(out, (double)v.y / unit, width);
-    put_signed(out, (double)v.z / unit, width);
+static void put_vector(writer *out, vec3 v, double per_unit, int width) {
+    put_signed(out, (double)v.x * per_unit, width);
+    put_signed(out, (double)v.y * per_unit, width);
+    put_signed(out, (double)v.z * per_unit, width);
 }
 
 static void put_sigma(writer *out, real sigma, int steps, int width) {
     const real octaves = real_log(sigma) * REAL(1.4426950408889634) - LEAST_SIGMA_EXPONENT;
     const real code = octaves < 0 ? 0 : octaves * (real)steps + 1;
     out->fits &= code < (real)(1 << 8 * width);
-    put(out, out->fits ? (uint64_t)code : 0, width);
+    put(out, out->fits ? (uint32_t)code : 0, width);
 }
 
 static uint64_t take(const uint8_t **at, int width) {
@@ -70,7 +70,7 @@ static vec3 take_vector(const uint8_t **at, double unit, int width) {
 }
 
 static real take_sigma(const uint8_t **at, int steps, int width) {
-    const real octaves = (real)take(at, width) / (real)steps + LEAST_SIGMA_EXPONENT;
+    const real octaves = (real)(uint32_t)take(at, width) / (real)steps + LEAST_SIGMA_EXPONENT;
     return real_exp(octaves * REAL(0.6931471805599453));
 }
 
@@ -84,7 +84,8 @@ static void put_covariance(writer *out, sym3 c) {
     put_sigma(out, x, FINE_STEPS, 2);
     put_sigma(out, y, FINE_STEPS, 2);
     put_sigma(out, z, FINE_STEPS, 2);
-    put_vector(out, (vec3){c.xy / (x * y), c.xz / (x * z), c.yz / (y * z)}, CORRELATION_UNIT, 2);
+    put_vector(out, (vec3){c.xy / (x * y), c.xz / (x * z), c.yz / (y * z)}, 1 / CORRELATION_UNIT,
+               2);
 }
 
 static bool take_covariance(const uint8_t **at, sym3 *c) {
@@ -96,24 +97,24 @@ static bool take_covariance(const uint8_t **at, sym3 *c) {
 }
 
 dinekf_status dinekf_packet_encode(const peer_state *state, uint8_t bytes[DINEKF_PACKET_SIZE]) {
-    const int64_t age = (state->age_ns + AGE_UNIT_NS / 2) / AGE_UNIT_NS;
-    writer out = {bytes, age >= 0 && age <= UINT16_MAX};
+    const uint32_t age = ((uint32_t)state->age_ns + AGE_UNIT_NS / 2) / AGE_UNIT_NS;
+    writer out = {bytes, state->age_ns >= 0 && state->age_ns <= (int64_t)UINT16_MAX * AGE_UNIT_NS};
     put(&out, FORMAT_VERSION, 1);
     put(&out, state->hops, 1);
     put(&out, state->robot, 4);
     put(&out, state->radio, 4);
     put(&out, state->boot, 2);
     put(&out, state->sequence, 2);
-    put(&out, (uint64_t)age, 2);
+    put(&out, age, 2);
     for (int i = 0; i < 3; i++)
         put_signed(&out, state->position[i] / POSITION_UNIT, 5);
-    put_vector(&out, state->velocity, VELOCITY_UNIT, 2);
+    put_vector(&out, state->velocity, 1 / VELOCITY_UNIT, 2);
     const real most = REAL(127 * ACCELERATION_UNIT);
     const vec3 a = state->acceleration;
     put_vector(&out,
                (vec3){real_clamp(a.x, -most, most), real_clamp(a.y, -most, most),
                       real_clamp(a.z, -most, most)},
-               ACCELERATION_UNIT, 1);
+               1 / ACCELERATION_UNIT, 1);
     put_covariance(&out, state->position_covariance);
     put_sigma(&out, state->velocity_sigma + REAL(VELOCITY_UNIT), COARSE_STEPS, 1);
     put_signed(&out, (double)state->offset / POSITION_UNIT, 3);

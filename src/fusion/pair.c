@@ -5,17 +5,18 @@
 #include <string.h>
 
 #include "dinekf/dinekf.h"
-#include "linalg/lapack.h"
+#include "linalg/dense.h"
+#include "linalg/dispatch.h"
 
-typedef double matrix[DINEKF_MAX_FUSED_STATES * DINEKF_MAX_FUSED_STATES];
+enum { MATRICES = 5 };
 
 typedef struct {
     pair_rule rule;
     int n;
     const split_estimate *estimates[2];
-    matrix whole[2]; /* each estimate's information */
-    matrix taken[2]; /* what the weight takes of it */
-    matrix fused;    /* the covariance */
+    double *whole[2]; /* each estimate's information */
+    double *taken[2]; /* what the weight takes of it */
+    double *fused;    /* the covariance */
 } problem;
 
 /* out = a a_factor + b b_factor, where a null b is zero. */
@@ -88,9 +89,14 @@ static void find_independent(problem *p, double *out) {
     combine(p->n, p->taken[0], 1, p->taken[1], 1, out);
 }
 
-bool dinekf_fuse_pair(pair_rule rule, int n, const split_estimate *a, const split_estimate *b,
-                      const fused_estimate *out) {
-    problem p = {.rule = rule, .n = n, .estimates = {a, b}};
+static bool solve(problem p, double *room, const fused_estimate *out) {
+    const int n = p.n;
+    const split_estimate *a = p.estimates[0], *b = p.estimates[1];
+    for (int k = 0; k < 2; k++) {
+        p.whole[k] = room + k * n * n;
+        p.taken[k] = room + (2 + k) * n * n;
+    }
+    p.fused = room + 4 * n * n;
     for (int k = 0; k < 2; k++) {
         double log_determinant;
         combine(n, p.estimates[k]->correlated, 1, p.estimates[k]->independent, 1, p.whole[k]);
@@ -114,4 +120,22 @@ bool dinekf_fuse_pair(pair_rule rule, int n, const split_estimate *a, const spli
     if (out->weight)
         *out->weight = weight;
     return true;
+}
+
+/* The stack grows with the number of states, so that a small problem suits a small stack. */
+#define DEFINE_SOLVER(states)                                                                      \
+    OWN_FRAME static bool solve_up_to_##states(problem p, const fused_estimate *out) {             \
+        double room[MATRICES * (states) * (states)];                                               \
+        return solve(p, room, out);                                                                \
+    }
+
+DEFINE_SOLVER(3)
+DEFINE_SOLVER(9)
+DEFINE_SOLVER(32)
+_Static_assert(DINEKF_MAX_FUSED_STATES == 32, "the largest solver must serve every size");
+
+bool dinekf_fuse_pair(pair_rule rule, int n, const split_estimate *a, const split_estimate *b,
+                      const fused_estimate *out) {
+    const problem p = {.rule = rule, .n = n, .estimates = {a, b}};
+    return n <= 3 ? solve_up_to_3(p, out) : n <= 9 ? solve_up_to_9(p, out) : solve_up_to_32(p, out);
 }

@@ -15,7 +15,7 @@ peer *dinekf_peers_find(const peer_table *peers, uint32_t radio) {
     return NULL;
 }
 
-static peer *make_room(peer_table *peers) {
+static peer *room_for_peer(peer_table *peers) {
     if (peers->count < peers->capacity)
         return &peers->entries[peers->count++];
     peer *stalest = peers->entries;
@@ -30,7 +30,7 @@ dinekf_status dinekf_peers_admit(peer_table *peers, const peer_state *state, int
     if (!known) {
         if (!peers->capacity)
             return DINEKF_CAPACITY_EXCEEDED;
-        *make_room(peers) = (peer){*state, sent_ns, INT64_MIN, state->boot, 0};
+        *room_for_peer(peers) = (peer){*state, sent_ns, INT64_MIN, state->boot, 0};
         return DINEKF_OK;
     }
     if (state->boot == known->state.boot) {

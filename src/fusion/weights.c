@@ -1,9 +1,15 @@
 /* The search for the weights of covariance intersection. Any weights that sum to one are
- * consistent; these make the result useful. Eight candidates are tried at once, one to a lane. */
+ * consistent; these make the result useful. Candidates are tried together, one to a lane. */
 #include "fusion/neighbours.h"
 #include "linalg/dispatch.h"
 
-enum { LANES = 8, MEASURED = 6 }; /* a row has slopes in rotation and position only */
+enum { CANDIDATE_COUNT = 8, MEASURED = 6 }; /* a row has slopes in rotation and position only */
+
+#ifdef DINEKF_COMPACT
+enum { LANES = 1 };
+#else
+enum { LANES = CANDIDATE_COUNT };
+#endif
 
 /* The pose's states, with the measured ones first. */
 static const int ORDER[POSE_STATES] = {0, 1, 2, 6, 7, 8, 3, 4, 5};
@@ -18,11 +24,7 @@ typedef struct {
     real rotation_power; /* the balanced cost is the position's trace times the rotation's to this
                             power */
     int rule, count;
-    struct {
-        real h[MEASURED];
-        real independent, correlated;
-        neighbour *source;
-    } useful[MOST_NEIGHBOURS];
+    neighbour *useful[MOST_NEIGHBOURS];
 } search;
 
 /* Intersection widens every direction that it does not measure, and heading is regained most
@@ -48,60 +50,62 @@ static inline traces traces_of_outer(const real cross[POSE_STATES]) {
 
 /* A neighbour is useful if a little weight on it lowers the cost. Useful ones share equally. */
 static void consider(search *s, neighbour *n) {
-    real *h = s->useful[s->count].h, cross[POSE_STATES] = {0};
+    real h[MEASURED], cross[POSE_STATES] = {0};
     vec3_put(n->rotation, h);
     vec3_put(n->position, h + 3);
     for (int i = 0; i < MEASURED; i++)
         for (int j = 0; j < POSE_STATES; j++)
             cross[j] += s->covariance[i][j] * h[i];
-    const real correlated = correlated_variance(n, s->rule);
     n->weight = 0;
-    if (!(slope(s, traces_of_outer(cross)) > slope(s, s->prior) * correlated))
-        return;
-    s->useful[s->count].independent = independent_variance(n, s->rule);
-    s->useful[s->count].correlated = correlated;
-    s->useful[s->count++].source = n;
+    if (slope(s, traces_of_outer(cross)) > slope(s, s->prior) * correlated_variance(n, s->rule))
+        s->useful[s->count++] = n;
 }
 
 /* The cost of giving the neighbours `total` in all, for each lane. */
 PER_CPU static void find_costs(const search *restrict s, const real *restrict total,
                                real *restrict cost) {
     real p[MEASURED][POSE_STATES][LANES], rotation[LANES], position[LANES], rest[LANES];
-#pragma GCC unroll 1
+    UNROLL(1)
     for (int lane = 0; lane < LANES; lane++) {
-#pragma GCC unroll 6
+        UNROLL(6)
         for (int i = 0; i < MEASURED; i++)
-#pragma GCC unroll 9
-            for (int j = 0; j < POSE_STATES; j++)
-                p[i][j][lane] = s->covariance[i][j];
+            UNROLL(9)
+        for (int j = 0; j < POSE_STATES; j++)
+            p[i][j][lane] = s->covariance[i][j];
         rotation[lane] = s->prior.rotation;
         position[lane] = s->prior.position;
         rest[lane] = s->prior.rest;
     }
     const real share = 1 / (real)s->count;
-    for (int k = 0; k < s->count; k++)
-#pragma GCC unroll 1
+    for (int k = 0; k < s->count; k++) {
+        const neighbour *n = s->useful[k];
+        const real h[MEASURED] = {n->rotation.x, n->rotation.y, n->rotation.z,
+                                  n->position.x, n->position.y, n->position.z};
+        const real independent = independent_variance(n, s->rule),
+                   correlated = correlated_variance(n, s->rule);
+        UNROLL(1)
         for (int lane = 0; lane < LANES; lane++) {
-            const real *h = s->useful[k].h, weight = total[lane] * share;
+            const real weight = total[lane] * share;
             real cross[POSE_STATES], own = 0;
-#pragma GCC unroll 9
+            UNROLL(9)
             for (int j = 0; j < POSE_STATES; j++)
                 cross[j] = (p[0][j][lane] * h[0] + p[1][j][lane] * h[1] + p[2][j][lane] * h[2]) +
                            (p[3][j][lane] * h[3] + p[4][j][lane] * h[4] + p[5][j][lane] * h[5]);
             for (int i = 0; i < MEASURED; i++)
                 own += cross[i] * h[i];
-            const real noise = s->useful[k].independent * weight + s->useful[k].correlated;
+            const real noise = independent * weight + correlated;
             const real information = weight / (own * weight + (1 - total[lane]) * noise);
-#pragma GCC unroll 6
+            UNROLL(6)
             for (int i = 0; i < MEASURED; i++)
-#pragma GCC unroll 9
-                for (int j = 0; j < POSE_STATES; j++)
-                    p[i][j][lane] -= information * cross[i] * cross[j];
+                UNROLL(9)
+            for (int j = 0; j < POSE_STATES; j++)
+                p[i][j][lane] -= information * cross[i] * cross[j];
             const traces gained = traces_of_outer(cross);
             rotation[lane] -= information * gained.rotation;
             position[lane] -= information * gained.position;
             rest[lane] -= information * gained.rest;
         }
+    }
     for (int lane = 0; lane < LANES; lane++) {
         const real widening = 1 / (1 - total[lane]);
         cost[lane] = s->rule == DINEKF_FUSION_PAPER
@@ -113,14 +117,15 @@ PER_CPU static void find_costs(const search *restrict s, const real *restrict to
 
 /* The lowest point of the parabola through the best candidate and those beside it. */
 static real best_total(const search *s) {
-    static const real CANDIDATES[LANES] = {0,          REAL(0.01), REAL(0.03), REAL(0.07),
-                                           REAL(0.14), REAL(0.26), REAL(0.45), REAL(0.75)};
-    real cost[LANES];
-    find_costs(s, CANDIDATES, cost);
+    static const real CANDIDATES[CANDIDATE_COUNT] = {
+        0, REAL(0.01), REAL(0.03), REAL(0.07), REAL(0.14), REAL(0.26), REAL(0.45), REAL(0.75)};
+    real cost[CANDIDATE_COUNT];
+    for (int first = 0; first < CANDIDATE_COUNT; first += LANES)
+        find_costs(s, CANDIDATES + first, cost + first);
     int best = 0;
-    for (int lane = 1; lane < LANES; lane++)
-        best = cost[lane] < cost[best] ? lane : best;
-    if (best == 0 || best == LANES - 1)
+    for (int i = 1; i < CANDIDATE_COUNT; i++)
+        best = cost[i] < cost[best] ? i : best;
+    if (best == 0 || best == CANDIDATE_COUNT - 1)
         return CANDIDATES[best];
     const real before = CANDIDATES[best] - CANDIDATES[best - 1],
                after = CANDIDATES[best + 1] - CANDIDATES[best];
@@ -147,6 +152,6 @@ real dinekf_choose_weights(const covariance *p, int rule, neighbour *neighbours,
         consider(&s, &neighbours[i]);
     const real total = s.count ? best_total(&s) : 0;
     for (int k = 0; k < s.count; k++)
-        s.useful[k].source->weight = total / (real)s.count;
+        s.useful[k]->weight = total / (real)s.count;
     return 1 - total;
 }

@@ -1,30 +1,37 @@
 #include "lie/so3.h"
 
+static angle_series series_to_two_radians(real angle_squared) {
+    static const real INVERSE_FACTORIALS[][2] = {
+        {REAL(1.0 / 24), REAL(1.0 / 120)},
+        {REAL(1.0 / 720), REAL(1.0 / 5040)},
+        {REAL(1.0 / 40320), REAL(1.0 / 362880)},
+        {REAL(1.0 / 3628800), REAL(1.0 / 39916800)},
+        {REAL(1.0 / 479001600), REAL(1.0 / 6227020800)},
+        {REAL(1.0 / 87178291200), REAL(1.0 / 1307674368000)},
+        {REAL(1.0 / 20922789888000), REAL(1.0 / 355687428096000)},
+        {REAL(1 / 6402373705728e3), REAL(1 / 121645100408832e3)},
+        {REAL(1 / 243290200817664e4), REAL(1 / 5109094217170944e4)},
+        {REAL(1 / 112400072777760768e4), REAL(1 / 2585201673888497664e4)}};
+    real c4 = 0, c5 = 0;
+    for (int n = 9; n >= 0; n--) {
+        c4 = INVERSE_FACTORIALS[n][0] - angle_squared * c4;
+        c5 = INVERSE_FACTORIALS[n][1] - angle_squared * c5;
+    }
+    const real c3 = REAL(1.0 / 6) - angle_squared * c5;
+    return (angle_series){1 - angle_squared * c3, REAL(0.5) - angle_squared * c4, c3, c4, c5};
+}
+
 angle_series dinekf_wide_angle_series(real angle_squared) {
     /* The closed forms cancel badly up to about 2 rad. */
-    if (angle_squared < 4) {
-        static const real INVERSE_FACTORIALS[][2] = {
-            {REAL(1.0 / 24), REAL(1.0 / 120)},
-            {REAL(1.0 / 720), REAL(1.0 / 5040)},
-            {REAL(1.0 / 40320), REAL(1.0 / 362880)},
-            {REAL(1.0 / 3628800), REAL(1.0 / 39916800)},
-            {REAL(1.0 / 479001600), REAL(1.0 / 6227020800)},
-            {REAL(1.0 / 87178291200), REAL(1.0 / 1307674368000)},
-            {REAL(1.0 / 20922789888000), REAL(1.0 / 355687428096000)},
-            {REAL(1 / 6402373705728e3), REAL(1 / 121645100408832e3)},
-            {REAL(1 / 243290200817664e4), REAL(1 / 5109094217170944e4)},
-            {REAL(1 / 112400072777760768e4), REAL(1 / 2585201673888497664e4)}};
-        real c4 = 0, c5 = 0;
-        for (int n = 9; n >= 0; n--) {
-            c4 = INVERSE_FACTORIALS[n][0] - angle_squared * c4;
-            c5 = INVERSE_FACTORIALS[n][1] - angle_squared * c5;
-        }
-        const real c3 = REAL(1.0 / 6) - angle_squared * c5;
-        return (angle_series){1 - angle_squared * c3, REAL(0.5) - angle_squared * c4, c3, c4, c5};
-    }
+    if (angle_squared < 4)
+        return series_to_two_radians(angle_squared);
+    /* Beyond, the sine and cosine of half the angle come from the same series. */
     const real angle = real_sqrt(angle_squared);
-    const real c1 = real_sin(angle) / angle;
-    const real c2 = 2 * square(real_sin(angle / 2)) / angle_squared;
+    const real half =
+        real_clamp(angle / 2 - REAL_PI * real_round(angle / (2 * REAL_PI)), -REAL(1.6), REAL(1.6));
+    const angle_series of_half = series_to_two_radians(half * half);
+    const real sine = half * of_half.c1, cosine = 1 - half * half * of_half.c2;
+    const real c1 = 2 * sine * cosine / angle, c2 = 2 * square(sine) / angle_squared;
     const real c3 = (1 - c1) / angle_squared;
     return (angle_series){c1, c2, c3, (REAL(0.5) - c2) / angle_squared,
                           (REAL(1.0 / 6) - c3) / angle_squared};

@@ -5,7 +5,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#if defined(DINEKF_COMPACT) && defined(DINEKF_NO_NETWORK)
+enum { ARENA_ALIGNMENT = _Alignof(max_align_t) };
+#else
 enum { ARENA_ALIGNMENT = 64 };
+#endif
 
 typedef struct {
     unsigned char *block; /* aligned, or null */

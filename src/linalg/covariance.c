@@ -23,9 +23,9 @@ void dinekf_covariance_add_outer(covariance *p, const state_vector *v, real fact
 PER_CPU static void scale(covariance *p, real factor) {
     const int size = p->size;
     for (int i = 0; i < size; i++)
-#pragma GCC unroll 3
-        for (int j = 0; j < MOST_STATES; j++)
-            p->row[i].at[j] *= factor;
+        UNROLL(3)
+    for (int j = 0; j < MOST_STATES; j++)
+        p->row[i].at[j] *= factor;
 }
 
 void dinekf_covariance_scale(covariance *p, real factor) {

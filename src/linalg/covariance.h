@@ -2,7 +2,16 @@
 #ifndef DINEKF_LINALG_COVARIANCE_H
 #define DINEKF_LINALG_COVARIANCE_H
 
+#include "linalg/dispatch.h"
 #include "linalg/small.h"
+
+#ifdef DINEKF_COMPACT
+#define STATES_IN_BUILD 16
+#define ROW_ALIGNMENT sizeof(real)
+#else
+#define STATES_IN_BUILD 24
+#define ROW_ALIGNMENT (8 * sizeof(real))
+#endif
 
 /* Where each part of the error starts. Radio offsets are states only while they are learned. */
 enum {
@@ -15,18 +24,18 @@ enum {
     STATE_OFFSETS = 15,
     POSE_STATES = 9,
     NARROW_ROW = 16, /* rows are padded with zeros to whole vectors */
-    MOST_STATES = 24,
+    MOST_STATES = STATES_IN_BUILD,
     MOST_OFFSETS = MOST_STATES - STATE_OFFSETS
 };
 
 typedef struct {
-    _Alignas(8 * sizeof(real)) real at[MOST_STATES];
+    _Alignas(ROW_ALIGNMENT) real at[MOST_STATES];
 } state_vector;
 
 /* Exactly symmetric: nothing would damp an antisymmetric part left by rounding. */
 typedef struct {
-    state_vector row[MOST_STATES];
     int size;
+    state_vector row[MOST_STATES];
 } covariance;
 
 /* A scalar measurement's Jacobian: dense over the pose, with up to two more states. */
@@ -65,7 +74,7 @@ static inline void project_rows(const covariance *restrict p, const jacobian *re
                                 state_vector *restrict cross, int width) {
     const state_vector *row = p->row, *first = &row[h->extra[0].state],
                        *second = &row[h->extra[1].state];
-#pragma GCC unroll 1
+    UNROLL(1)
     for (int j = 0; j < width; j++)
         cross->at[j] = (h->rotation.x * row[0].at[j] + h->rotation.y * row[1].at[j] +
                         h->rotation.z * row[2].at[j]) +
@@ -92,9 +101,14 @@ static inline void add_outer_rows(covariance *restrict p, const state_vector *re
                                   real factor, int width) {
     const int size = p->size;
     for (int i = 0; i < size; i++)
-#pragma GCC unroll 3
-        for (int j = 0; j < width; j++)
-            p->row[i].at[j] += factor * (v->at[i] * v->at[j]);
+        UNROLL(3)
+    for (int j = 0; j < width; j++)
+        p->row[i].at[j] += factor * (v->at[i] * v->at[j]);
+#ifdef DINEKF_FLOAT
+    /* Where a subtraction leaves little, its rounding must not leave less than nothing. */
+    for (int i = 0; i < size; i++)
+        p->row[i].at[i] += 16 * REAL_EPSILON * real_abs(factor) * square(v->at[i]);
+#endif
 }
 
 /* P += factor v v' */

@@ -22,6 +22,20 @@
 #define INDEPENDENT_ITERATIONS
 #endif
 
+#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
+#define PRAGMA(text) _Pragma(#text)
+#define UNROLL(times) PRAGMA(GCC unroll times)
+#else
+#define UNROLL(times)
+#endif
+
+/* Keeps a function's locals out of its caller's frame, where they would lie under deeper calls. */
+#if defined(__GNUC__) && defined(DINEKF_COMPACT)
+#define OWN_FRAME __attribute__((noinline))
+#else
+#define OWN_FRAME
+#endif
+
 /* Starts to bring memory into the cache. */
 static inline void prefetch(const void *start, size_t bytes) {
 #ifdef __GNUC__

@@ -2,28 +2,7 @@
 
 #include <cblas.h>
 #include <lapacke.h>
-#include <math.h>
 #include <string.h>
-
-/* Column-major, because LAPACKE's row-major calls allocate. Symmetry makes that the same. */
-bool dinekf_spd_invert(int n, double *matrix, double *log_determinant) {
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', n, matrix, n) != 0)
-        return false;
-    *log_determinant = 0;
-    for (int i = 0; i < n; i++)
-        *log_determinant += 2 * log(matrix[i * n + i]);
-    if (LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'L', n, matrix, n) != 0)
-        return false;
-    for (int i = 0; i < n; i++)
-        for (int j = 0; j < i; j++)
-            matrix[i * n + j] = matrix[j * n + i];
-    return isfinite(*log_determinant);
-}
-
-void dinekf_dense_multiply(int n, int columns, const double *a, const double *b, double *out) {
-    cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, columns, n, 1, a, n, b, columns, 0,
-                out, columns);
-}
 
 static void copy_back(int rows, int columns, const double *packed, double *part, size_t stride) {
     for (size_t i = 0; i < (size_t)rows; i++)
@@ -64,7 +43,7 @@ static void gather_rows(const information_update *u) {
 
 /* With the information L L', the measurements are as good as L' x with unit noise. Then
  * S = I + L' P L = M M', W = inv(M) L' P, and P loses W' W. A row-major lower triangle is LAPACK's
- * column-major upper one. */
+ * column-major upper one, and LAPACKE's column-major calls do not allocate. */
 bool dinekf_information_update(const information_update *u) {
     const int n = u->n, m = u->m, stride = (int)u->stride, root_stride = (int)u->information_stride;
     double *root = u->information;

@@ -5,12 +5,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Inverts a symmetric matrix in place. False unless it is positive definite. */
-bool dinekf_spd_invert(int n, double *matrix, double *log_determinant);
-
-/* out (n x columns) = a (n x n) b (n x columns), row-major. */
-void dinekf_dense_multiply(int n, int columns, const double *a, const double *b, double *out);
-
 /* In place, on part of a larger matrix: part <- map part, and part <- part map'. `work` holds as
  * many numbers as the part. */
 void dinekf_map_rows(int rows, int columns, const double *map, double *part, size_t stride,

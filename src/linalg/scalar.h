@@ -11,7 +11,7 @@
 #error "dinekf must see NaN and infinity to refuse them: build it without -ffast-math"
 #endif
 
-#ifdef DINEKF_SINGLE_PRECISION
+#ifdef DINEKF_FLOAT
 typedef float real;
 #define REAL_EPSILON FLT_EPSILON
 #define REAL_FUNCTION(name) name##f
@@ -21,30 +21,36 @@ typedef double real;
 #define REAL_FUNCTION(name) name
 #endif
 
+/* For what takes less flash as a call. */
+#if defined(DINEKF_COMPACT) && defined(__GNUC__)
+#define INLINE_UNLESS_COMPACT static __attribute__((noinline, unused))
+#else
+#define INLINE_UNLESS_COMPACT static inline
+#endif
+
 #define REAL(constant) ((real)(constant))
 #define REAL_PI REAL(3.14159265358979323846)
 
 #define real_abs REAL_FUNCTION(fabs)
 #define real_atan2 REAL_FUNCTION(atan2)
-#define real_cos REAL_FUNCTION(cos)
 #define real_exp REAL_FUNCTION(exp)
 #define real_log REAL_FUNCTION(log)
-#define real_sin REAL_FUNCTION(sin)
+#define real_round REAL_FUNCTION(round)
 #define real_sqrt REAL_FUNCTION(sqrt)
 
 static inline real square(real x) {
     return x * x;
 }
 
-static inline real real_min(real a, real b) {
+INLINE_UNLESS_COMPACT real real_min(real a, real b) {
     return a < b ? a : b;
 }
 
-static inline real real_max(real a, real b) {
+INLINE_UNLESS_COMPACT real real_max(real a, real b) {
     return a > b ? a : b;
 }
 
-static inline real real_clamp(real x, real least, real most) {
+INLINE_UNLESS_COMPACT real real_clamp(real x, real least, real most) {
     return real_min(real_max(x, least), most);
 }
 

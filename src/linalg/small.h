@@ -17,11 +17,11 @@ typedef struct {
     real xx, xy, xz, yy, yz, zz;
 } sym3;
 
-static inline vec3 vec3_load(const double v[3]) {
+INLINE_UNLESS_COMPACT vec3 vec3_load(const double v[3]) {
     return (vec3){(real)v[0], (real)v[1], (real)v[2]};
 }
 
-static inline void vec3_store(vec3 v, double out[3]) {
+INLINE_UNLESS_COMPACT void vec3_store(vec3 v, double out[3]) {
     out[0] = (double)v.x;
     out[1] = (double)v.y;
     out[2] = (double)v.z;
@@ -74,7 +74,7 @@ static inline real vec3_norm(vec3 v) {
     return real_sqrt(vec3_dot(v, v));
 }
 
-static inline vec3 vec3_unit(vec3 v) {
+INLINE_UNLESS_COMPACT vec3 vec3_unit(vec3 v) {
     return vec3_scale(v, 1 / vec3_norm(v));
 }
 
@@ -106,7 +106,7 @@ static inline mat3 mat3_skew(vec3 v) {
 }
 
 /* a b' */
-static inline mat3 mat3_outer(vec3 a, vec3 b) {
+INLINE_UNLESS_COMPACT mat3 mat3_outer(vec3 a, vec3 b) {
     return (mat3){{vec3_scale(b, a.x), vec3_scale(b, a.y), vec3_scale(b, a.z)}};
 }
 
@@ -177,5 +177,9 @@ static inline mat3 mat3_inverse(mat3 m) {
                              vec3_cross(m.row[0], m.row[1])}};
     return mat3_scale(mat3_transpose(cofactors), 1 / mat3_determinant(m));
 }
+
+#if defined(DINEKF_COMPACT) && defined(__GNUC__)
+#include "linalg/small_shared.h"
+#endif
 
 #endif

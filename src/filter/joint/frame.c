@@ -53,14 +53,6 @@ static const summary *state_of(joint *team, joint_member *m) {
     return &m->state;
 }
 
-/* The same measurement, as if the robot had made it from where it is now. */
-static void bring_to_present(event *measured, const movement *since) {
-    measured->aid.body = mat3_apply(since->turn, measured->aid.body);
-    measured->aid.target = vec3_add(measured->aid.target, since->moved);
-    if (measured->kind == EVENT_TDOA)
-        measured->aid.other_target = vec3_add(measured->aid.other_target, since->moved);
-}
-
 static void apply_own(joint *team, joint_event *next, const movement *since) {
     joint_member *m = next->own;
     innovation fit;

@@ -24,20 +24,6 @@ static const trail_sample *used_sample(const imu_trail *trail, uint64_t back) {
     return &trail->samples[(trail->used - 1 - back) % TRAIL_SAMPLES];
 }
 
-/* A step of negative duration undoes a step forward. */
-static se23 stepped(const estimator *e, const se23 *from, imu_sample a, imu_sample b,
-                    real duration) {
-    navigation nav = {*from, .gyro_bias = e->beliefs->nav.gyro_bias,
-                      .accel_bias = e->beliefs->nav.accel_bias};
-    const imu_increment increment = {duration,
-                                     vec3_scale(vec3_add(a.gyro, b.gyro), duration / 2),
-                                     vec3_scale(vec3_add(a.accel, b.accel), duration / 2),
-                                     0,
-                                     {0, 0, 0}};
-    navigation_step(&nav, &increment, e->settings->gravity);
-    return nav.pose;
-}
-
 /* The index of the newest used sample at or before `time_ns`, with the poses traced back to it. */
 static bool trace_back(imu_trail *trail, const estimator *e, int64_t time_ns, uint64_t *back) {
     const uint64_t room = TRAIL_SAMPLES - (trail->added - trail->used);
@@ -47,9 +33,9 @@ static bool trace_back(imu_trail *trail, const estimator *e, int64_t time_ns, ui
             trail->present = *back ? trail->present : e->beliefs->nav.pose;
             const trail_sample *later = *back ? used_sample(trail, *back - 1) : sample;
             trail->poses[trail->traced++] =
-                stepped(e, *back ? &trail->poses[*back - 1] : &trail->present, sample->reading,
-                        later->reading,
-                        seconds_between(*back ? later->time_ns : e->time_ns, sample->time_ns));
+                pose_after(e, *back ? &trail->poses[*back - 1] : &trail->present,
+                           reading_between(sample->reading, later->reading, REAL(0.5)),
+                           seconds_between(*back ? later->time_ns : e->time_ns, sample->time_ns));
         }
         if (sample->time_ns <= time_ns)
             return true;
@@ -68,11 +54,8 @@ bool dinekf_movement_since(imu_trail *trail, const estimator *e, int64_t time_ns
                        *after = back ? used_sample(trail, back - 1) : before;
     const real since = seconds_between(before->time_ns, time_ns);
     const real share = back ? since / seconds_between(before->time_ns, after->time_ns) : 0;
-    const imu_sample then = {vec3_lerp(before->reading.gyro, after->reading.gyro, share),
-                             vec3_lerp(before->reading.accel, after->reading.accel, share)};
-    const se23 pose = stepped(e, &trail->poses[back], before->reading, then, since),
-               *now = &trail->present;
-    *out = (movement){mat3_mul(mat3_transpose(now->rotation), pose.rotation),
-                      vec3_sub(now->position, pose.position)};
+    const se23 then = pose_after(
+        e, &trail->poses[back], reading_between(before->reading, after->reading, share / 2), since);
+    *out = movement_between(&then, &trail->present);
     return true;
 }

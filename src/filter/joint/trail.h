@@ -3,7 +3,7 @@
 #ifndef DINEKF_FILTER_JOINT_TRAIL_H
 #define DINEKF_FILTER_JOINT_TRAIL_H
 
-#include "filter/estimator.h"
+#include "filter/lateness.h"
 
 enum { TRAIL_SAMPLES = 512 };
 
@@ -19,12 +19,6 @@ typedef struct {
     se23 present;              /* the pose that they were traced from */
     uint64_t traced;           /* how many of them this frame has needed */
 } imu_trail;
-
-/* How a robot has moved since some moment. */
-typedef struct {
-    mat3 turn;  /* takes that moment's body frame to the present one */
-    vec3 moved; /* in the world */
-} movement;
 
 static inline const trail_sample *trail_newest(const imu_trail *trail) {
     return trail->added ? &trail->samples[(trail->added - 1) % TRAIL_SAMPLES] : NULL;

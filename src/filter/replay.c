@@ -1,4 +1,18 @@
+/* The history of the usual build. See history.h. */
 #include "filter/history.h"
+
+#ifndef DINEKF_COMPACT
+void dinekf_history_lay_out(history *h, arena *memory, const dinekf_filter_capacity *capacity,
+                            const filter_settings *settings) {
+    event *log = arena_take(memory, capacity->history, sizeof *log);
+    dinekf_estimator_lay_out(h ? &h->live.state : NULL, memory, capacity, settings);
+    for (int i = 0; i < 2; i++)
+        dinekf_estimator_lay_out(h ? &h->snapshots[i].state : NULL, memory, capacity, settings);
+    if (h) {
+        h->log = log;
+        h->capacity = capacity->history;
+    }
+}
 
 static checkpoint *older(history *h) {
     return &h->snapshots[h->older];
@@ -24,6 +38,11 @@ void dinekf_history_restart(history *h) {
     h->newer_is_stale = false;
     copy(older(h), &h->live);
     copy(newer(h), &h->live);
+}
+
+void dinekf_history_undo(history *h) {
+    copy(&h->live, older(h));
+    dinekf_history_restart(h);
 }
 
 static bool share_step(const event *a, const event *b) {
@@ -118,14 +137,14 @@ static uint64_t insert(history *h, const event *fresh) {
     return index;
 }
 
-bool dinekf_history_add(history *h, const event *fresh, dinekf_outcome *outcome) {
+dinekf_status dinekf_history_add(history *h, event *fresh, dinekf_outcome *outcome) {
     if (fresh->time_ns < h->oldest_ns)
-        return false;
+        return DINEKF_TOO_OLD;
     /* A log that is too small for the rates shortens the window, and loses nothing else. */
     while (h->end - older(h)->seen == h->capacity) {
         const uint64_t index = count_until(h, fresh->time_ns);
         if (fresh->time_ns < h->newer_ns || index == older(h)->seen)
-            return false;
+            return DINEKF_TOO_OLD;
         roll(h, index);
     }
     const uint64_t index = insert(h, fresh);
@@ -137,11 +156,11 @@ bool dinekf_history_add(history *h, const event *fresh, dinekf_outcome *outcome)
     }
     if (fresh->kind == EVENT_IMU)
         roll_if_due(h, fresh->time_ns, index);
-    return true;
+    return DINEKF_OK;
 }
 
-bool dinekf_history_add_imu(history *h, int64_t time_ns, const double gyro[3],
-                            const double accel[3]) {
+dinekf_status dinekf_history_add_imu(history *h, int64_t time_ns, const double gyro[3],
+                                     const double accel[3]) {
     const uint64_t held = h->end - older(h)->seen;
     const bool is_newest =
         held > 0 && held < h->capacity && event_at(h, h->end - 1)->time_ns < time_ns;
@@ -153,12 +172,22 @@ bool dinekf_history_add_imu(history *h, int64_t time_ns, const double gyro[3],
     if (!is_newest)
         return dinekf_history_add(h, sample, NULL);
     roll_if_due(h, time_ns, h->end++);
+    return DINEKF_OK;
+}
+
+bool dinekf_history_seek(history *h, int64_t time_ns) {
+    if (time_ns < h->oldest_ns)
+        return false;
+    run_to(h, count_until(h, time_ns), NULL, NULL);
     return true;
 }
 
-estimator *dinekf_history_seek(history *h, int64_t time_ns) {
-    if (time_ns < h->oldest_ns)
-        return NULL;
-    run_to(h, count_until(h, time_ns), NULL, NULL);
-    return &h->live.state;
+dinekf_status dinekf_history_summarise(history *h, int64_t time_ns, belief *scratch, summary *out) {
+    if (!dinekf_history_seek(h, time_ns))
+        return DINEKF_TOO_OLD;
+    if (!h->live.state.belief_count)
+        return DINEKF_NOT_READY;
+    dinekf_summarise(&h->live.state, time_ns, scratch, out);
+    return DINEKF_OK;
 }
+#endif

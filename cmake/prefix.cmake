@@ -1,0 +1,15 @@
+# cmake -DPREFIX=acme_ -DOUTPUT=prefix.h -P cmake/prefix.cmake
+# Writes a header that puts PREFIX before every name that the library could export.
+if(NOT PREFIX MATCHES "^[A-Za-z][A-Za-z0-9_]*$")
+  message(FATAL_ERROR "The symbol prefix \"${PREFIX}\" is no C identifier")
+endif()
+file(GLOB_RECURSE headers ${CMAKE_CURRENT_LIST_DIR}/../include/*.h ${CMAKE_CURRENT_LIST_DIR}/../src/*.h)
+foreach(header ${headers})
+  file(READ ${header} text)
+  string(REGEX MATCHALL "dinekf_[a-z0-9_]+" found "${text}")
+  list(APPEND names ${found})
+endforeach()
+list(REMOVE_DUPLICATES names)
+list(TRANSFORM names REPLACE ".+" "#define \\0 ${PREFIX}\\0\n")
+list(JOIN names "" defines)
+file(CONFIGURE OUTPUT ${OUTPUT} CONTENT "/* Made by cmake/prefix.cmake. */\n${defines}")
