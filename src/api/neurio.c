@@ -297,7 +297,7 @@ dinekf_status dinekf_neurio_estimate(const dinekf_neurio *stream, uint32_t robot
 dinekf_status dinekf_neurio_last_inputs(const dinekf_neurio *stream, dinekf_neurio_inputs *inputs) {
     if (!stream)
         return DINEKF_NULL_ARGUMENT;
-    const dinekf_status status = sized_check(inputs, sizeof *inputs);
+    const dinekf_status status = sized_check(inputs, SIZE_THROUGH(dinekf_neurio_inputs, ends));
     if (status)
         return status;
     const neurio_frame *frame = &stream->frame;
