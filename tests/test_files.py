@@ -51,6 +51,11 @@ SAVED_FORMS = {
     "extra columns": each_line(lambda line: f'"a, b",{line},note,'),
     "shuffled rows": shuffled,
     "two files joined": joined,
+    "names as words": lambda text: text.replace("_", " ").title(),
+    "units in names": lambda text: text.replace("time,", "time (s),").replace(
+        "n_sigma,", "n_sigma[m],"
+    ),
+    "minus signs": lambda text: text.replace("-", "\u2212"),
 }
 
 
@@ -102,6 +107,8 @@ def test_a_bad_cell_is_located(dinekf, recording, tmp_path, name, line, column, 
             lambda data: data.replace(b"range", b"range_mm"),
             "line 1, column range: the header has no",
         ),
+        (lambda data: data.replace(b"range", b"range (mm)"), "column range: the unit in its name"),
+        (lambda data: data.replace(b"range", b"range,sigma [cm]"), "column sigma: the unit"),
         (lambda data: data.replace(b"range", b"range,range"), "two columns have this name"),
         (lambda data: data.replace(b".", b","), "line 2, column 5: the row has more than 4"),
         (lambda data: data.decode().encode("utf-16"), "not UTF-8"),
@@ -176,3 +183,10 @@ def test_bare_and_quoted_lines_read_alike(recording, results_of, seed):
     bare = results_of(recording)
     edit(recording / "imu.csv", lambda rows: [[f'"{cell}"' for cell in row] for row in rows])
     assert results_of(recording) == bare
+
+
+def test_an_empty_column_is_named(dinekf, recording, tmp_path):
+    edit(recording / "imu.csv", lambda rows: rows[:1] + [[*row[:7], ""] for row in rows[1:]])
+    last_line = dinekf("run", recording, "-o", tmp_path, fails=True).stderr.splitlines()[-1]
+    assert "no usable rows" in last_line
+    assert "line 2, column az" in last_line

@@ -196,8 +196,10 @@ static bool end_table(reading *state, const char *source, FILE *warnings, failur
                 state->first_skip.message);
     if (state->format != FORMATS)
         return true;
-    return state->data->imu.count ? recording_robots(state->data, &state->robots, why)
-                                  : FAIL(why, "%s has no usable rows", source);
+    if (!state->data->imu.count)
+        return FAIL(why, "%s has no usable rows%s%s", source, state->skipped ? ": " : "",
+                    state->skipped ? state->first_skip.message : "");
+    return recording_robots(state->data, &state->robots, why);
 }
 
 static bool read_file(reading *state, const char *folder, FILE *warnings, failure *why) {

@@ -26,7 +26,7 @@ typedef struct sheet_reader {
     bool has_header;
     size_t header_fields;
     uint8_t column_of_field[MOST_FIELDS];
-    uint32_t required, repeated, arrivals;
+    uint32_t required, repeated, arrivals, in_other_units;
     uint32_t closest_header; /* the most required names seen in one row */
     size_t closest_line;
     char decimal_mark;
@@ -63,16 +63,47 @@ static bool spells_no_value(const char *text, size_t length) {
     return false;
 }
 
+/* The length of `name` at the start of the text, or 0. Its words may be parted in any way. */
+static size_t starts_with_name(const char *text, size_t length, const char *name) {
+    size_t taken = 0;
+    for (; *name; name++) {
+        const bool is_break = taken < length && text[taken] && strchr("_ -", text[taken]);
+        if (*name != '_' && (taken == length || strncasecmp(text + taken, name, 1) != 0))
+            return 0;
+        taken += *name != '_' || is_break;
+    }
+    return taken;
+}
+
+static bool is_si_unit(const char *text, size_t length) {
+    static const char *const UNITS[] = {"",      "-",   "s",     "m",    "rad",
+                                        "rad/s", "m/s", "m/s^2", "m/s2", "m/s\xC2\xB2"};
+    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++)
+        if (is_word(text, length, UNITS[i]))
+            return true;
+    return false;
+}
+
+/* A name may be followed by its unit in brackets. */
 static void take_name(sheet_reader *reader, const char *text, size_t length) {
     for (; length && (*text == '#' || *text == ' '); length--)
         text++;
     reader->column_of_field[reader->field] = UNUSED_FIELD;
-    for (uint8_t i = 0; reader->layout->columns[i].name; i++)
-        if (is_word(text, length, reader->layout->columns[i].name)) {
-            reader->column_of_field[reader->field] = i;
-            reader->repeated |= reader->named & 1U << i;
-            reader->named |= 1U << i;
+    for (uint8_t i = 0; reader->layout->columns[i].name; i++) {
+        size_t end = starts_with_name(text, length, reader->layout->columns[i].name);
+        end += end && end < length && text[end] == ' ';
+        const bool has_unit = end + 2 <= length && (text[end] == '(' || text[end] == '[') &&
+                              (text[length - 1] == ')' || text[length - 1] == ']');
+        if (!end || (end < length && !has_unit))
+            continue;
+        if (has_unit && !is_si_unit(text + end + 1, length - end - 2)) {
+            reader->in_other_units |= 1U << i;
+            continue;
         }
+        reader->column_of_field[reader->field] = i;
+        reader->repeated |= reader->named & 1U << i;
+        reader->named |= 1U << i;
+    }
 }
 
 /* Returns what is wrong with the number, or null. */
@@ -104,14 +135,23 @@ static inline const char *store_number(sheet_reader *reader, unsigned index, dec
     return NULL;
 }
 
+/* Spreadsheets in some languages write the minus sign U+2212. */
+static bool parse_number(const char *text, size_t length, decimal *number) {
+    const size_t minus = length > 3 && memcmp(text, "\xE2\x88\x92", 3) == 0 ? 3 : 0;
+    if (!decimal_parse(text + minus, length - minus, number) || (minus && number->negative))
+        return false;
+    number->negative |= minus > 0;
+    return true;
+}
+
 static void take_value(sheet_reader *reader, unsigned index, const char *text, size_t length) {
     decimal number;
     const char *fault = NULL;
-    if (decimal_parse(text, length, &number))
+    if (parse_number(text, length, &number))
         fault = store_number(reader, index, number);
     else if (spells_no_value(text, length))
         reader->row.unusable |= 1U << index;
-    else if (is_word(text, length, reader->layout->columns[index].name))
+    else if (starts_with_name(text, length, reader->layout->columns[index].name) == length)
         reader->named |= 1U << index;
     else
         fault = "is not a number";
@@ -147,18 +187,22 @@ static void on_field(void *data, size_t length, void *context) {
 }
 
 static bool end_header_candidate(sheet_reader *reader) {
-    const uint32_t found = reader->named & reader->required;
+    const uint32_t in_other_units = reader->in_other_units & ~reader->named;
+    const uint32_t found = (reader->named | in_other_units) & reader->required;
     if (__builtin_popcount(found) > __builtin_popcount(reader->closest_header)) {
         reader->closest_header = found;
         reader->closest_line = reader->line;
     }
     const uint32_t repeated = reader->repeated;
-    reader->repeated = 0;
+    reader->repeated = reader->in_other_units = 0;
     if (found != reader->required)
         return true;
     if (reader->field > MOST_FIELDS)
         return FAIL(reader->why, "%s, line %zu: over %d columns", reader->path, reader->line,
                     MOST_FIELDS);
+    if (in_other_units)
+        return FAIL_AT(&reader->row, in_other_units, reader->why,
+                       "the unit in its name is not the one wanted; use s, m and rad");
     reader->has_header = true;
     reader->header_fields = reader->field;
     return !repeated || FAIL_AT(&reader->row, repeated, reader->why, "two columns have this name");

@@ -1,6 +1,7 @@
 #include "support/team.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/range_watch.h"
@@ -83,6 +84,7 @@ static bool set_up(team *robots, failure *why) {
 
 typedef struct {
     int64_t next_ns, period_ns, next_check_ns;
+    table *estimates;
     range_watch watch; /* unused while it has no table of fits */
 } row_writer;
 
@@ -105,7 +107,7 @@ static bool write_row(team *robots, member *m, row_writer *out, failure *why) {
     m->previous = m->newest;
     m->newest = row.pose;
     return robots->options->writer ? results_writer_add(robots->options->writer, &row, why)
-                                   : TABLE_APPEND(&m->estimates, row, why);
+                                   : TABLE_APPEND(out->estimates, row, why);
 }
 
 /* Writes the rows that are due before `time_ns`, and skips stretches in which no IMU runs. */
@@ -151,7 +153,7 @@ static bool take_moment(team *robots, const table *moment, range_watch *watch, f
     return robots->method->take(robots, first, end, why);
 }
 
-static bool play(team *robots, timeline *line, failure *why) {
+static bool play(team *robots, timeline *line, table *estimates, failure *why) {
     const replay_options *options = robots->options;
     const int64_t period_ns = llround(
         NS_PER_S / (options->output_rate > 0 ? options->output_rate : robots->method->usual_rate));
@@ -160,6 +162,7 @@ static bool play(team *robots, timeline *line, failure *why) {
                                                         : line->next_ns,
                       period_ns,
                       line->next_ns + NS_PER_S / 5,
+                      estimates,
                       {robots, .fits = details && details->wants_fits ? &details->fits : NULL}};
     bool ok = !out.watch.fits || range_watch_begin(&out.watch, why);
     int64_t now_ns = line->next_ns;
@@ -177,21 +180,33 @@ static bool play(team *robots, timeline *line, failure *why) {
     return ok;
 }
 
-/* Frees the members' rows, and with `wanted` appends them to `estimates` first. */
-static bool gather_rows(team *robots, bool wanted, table *estimates, failure *why) {
-    member *first = robots->members.rows;
-    for (member *m = first; m < first + robots->members.count; m++) {
-        if (wanted && m->estimates.count) {
-            void *room = table_room(estimates, m->estimates.count, sizeof(estimate_row), why);
-            if (room) {
-                memcpy(room, m->estimates.rows, m->estimates.count * sizeof(estimate_row));
-                estimates->count += m->estimates.count;
-            }
-            wanted = room;
+/* The run's rows, which end the table, came in order of time. Each one's place is known from the
+ * robots' counts, so they are moved there without a sort or a second table. */
+static bool group_by_robot(const team *robots, table *estimates, failure *why) {
+    const member *members = robots->members.rows;
+    size_t count = 0;
+    for (size_t i = 0; i < robots->members.count; i++)
+        count += members[i].rows;
+    size_t *places = calloc(count + robots->members.count + 1, sizeof *places);
+    if (!places)
+        return FAIL(why, "out of memory");
+    size_t *next = places + count;
+    for (size_t i = 1; i < robots->members.count; i++)
+        next[i] = next[i - 1] + members[i - 1].rows;
+    estimate_row *rows = (estimate_row *)estimates->rows + (estimates->count - count);
+    for (size_t i = 0; i < count; i++)
+        places[i] = next[member_index(robots, team_owner(robots, rows[i].pose.robot))]++;
+    for (size_t i = 0; i < count; i++)
+        while (places[i] != i) {
+            const size_t place = places[i];
+            const estimate_row displaced = rows[place];
+            rows[place] = rows[i];
+            rows[i] = displaced;
+            places[i] = places[place];
+            places[place] = place;
         }
-        table_free(&m->estimates);
-    }
-    return wanted;
+    free(places);
+    return true;
 }
 
 bool team_replay(const team_method *method, const recording *data, const replay_options *options,
@@ -199,12 +214,13 @@ bool team_replay(const team_method *method, const recording *data, const replay_
     team robots = {data, options, method, {0}, NULL};
     timeline line = {0};
     bool ok = gather_members(&robots, why) && method->create(&robots, why) &&
-              set_up(&robots, why) && timeline_open(data, &line, why) && play(&robots, &line, why);
+              set_up(&robots, why) && timeline_open(data, &line, why) &&
+              play(&robots, &line, estimates, why);
     if (ok && options->summary)
         team_report(&robots, options->summary);
     ok = ok && team_check_imus(&robots, why) && method->check(&robots, why) &&
-         (!options->details || team_describe(&robots, options->details, why));
-    ok = gather_rows(&robots, ok, estimates, why);
+         (!options->details || team_describe(&robots, options->details, why)) &&
+         (options->writer || group_by_robot(&robots, estimates, why));
     if (robots.state)
         method->destroy(&robots);
     table_free(&robots.members);

@@ -15,7 +15,6 @@ typedef struct {
     size_t checks, unit_faults; /* looks at its health, and those that found wrong units */
     uint32_t unit_fault;
     pose_row newest, previous; /* its last two rows */
-    table estimates;
 } member;
 
 typedef struct team team;
