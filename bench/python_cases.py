@@ -27,7 +27,7 @@ def row(case: str, ours: str, peer: str, figure: float, unit: str, goal: str = "
     if goal and not (figure <= float(bound) if sign == "<=" else figure >= float(bound)):
         missed.append(case)
         goal += "  MISSED"
-    print(f"{case:<52}{ours:>12}{peer:>12}{f'{figure:.3g} {unit}':>14}  {goal}", flush=True)
+    print(f"{case:<56}{ours:>12}{peer:>12}{f'{figure:.3g} {unit}':>14}  {goal}", flush=True)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -85,8 +85,11 @@ def streaming() -> None:
         row(f"Filter.add_imu, from {name}", f"{1e9 * call:.0f} ns", "", 1e6 * call, "us", "<= 2")
 
 
-def against_gtsam(robots: int) -> None:
+def against_gtsam(robots: int, with_peers: bool = False) -> None:
+    """GTSAM's filter cannot use ranges between robots, so with them only ours has more to do."""
     flight = dinekf.simulate(robots=robots)
+    if not with_peers:
+        flight = flight.replace(ranges=flight.ranges[flight.ranges["to"] < flight.robots[0]])
     loops = [python_gtsam.prepare(flight, robot) for robot in flight.robots]
     truth = flight.truth["position"][flight.truth["robot"] == flight.robots[0]]
     error = np.sqrt(np.mean(np.sum((loops[0]()[1::2] - truth[1:]) ** 2, axis=1)))
@@ -95,8 +98,8 @@ def against_gtsam(robots: int) -> None:
     ours, peer = in_turns(
         9, partial(seconds, work), partial(seconds, lambda: [loop() for loop in loops])
     )
-    case = f"batch, 60 s of {robots} robot{'s' * (robots > 1)}; GTSAM from Python"
-    row(case, ms(ours), ms(peer), peer / ours, "x faster", ">= 10")
+    case = f"batch, 60 s of a team of {robots}{', ours fusing peers too' * with_peers}; GTSAM"
+    row(case, ms(ours), ms(peer), peer / ours, "x faster", "" if with_peers else ">= 10")
 
 
 def command(*arguments: object) -> tuple[float, float]:
@@ -147,7 +150,7 @@ def long_recordings(scratch: Path) -> None:
 
 def main() -> None:
     warnings.simplefilter("ignore", dinekf.DinekfWarning)
-    print(f"\n{'Python; peer':<52}{'ours':>12}{'peer':>12}{'figure':>14}  goal")
+    print(f"\n{'Python; peer':<56}{'ours':>12}{'peer':>12}{'figure':>14}  goal")
     with tempfile.TemporaryDirectory() as name:
         against_c(Path(name), "paper", "distributed", 60)
         against_c(Path(name), "paper", "joint", 60)
@@ -155,6 +158,7 @@ def main() -> None:
         streaming()
         against_gtsam(1)
         against_gtsam(4)
+        against_gtsam(4, with_peers=True)
         for operation, difference in python_gtsam.largest_differences().items():
             row(f"SE2(3) {operation}, largest difference; GTSAM", "", "", difference, "", "<= 1e-9")
         long_recordings(Path(name))

@@ -275,3 +275,5 @@ def test_a_streamed_network_equals_the_batch(kind, method):
         inputs = team.last_inputs()
         assert sorted(inputs["robots"]) == swarm.robots
         assert len(inputs["factors"]) == len(inputs["ends"]) > 0
+    else:
+        assert sum(link.used for link in team.links(reference)) > 0

@@ -97,3 +97,12 @@ def test_thinning_keeps_spikes():
     kept = plots._extremes(values)
     assert len(kept) < 2 * plots.MOST_POINTS
     assert {77, 100_002} < set(kept)
+
+
+@pytest.mark.filterwarnings("ignore::dinekf.DinekfWarning")
+def test_a_lost_robot_does_not_shrink_the_picture():
+    flight = dinekf.simulate("two-anchors", robots=2, duration=90)
+    heard = (flight.ranges["from"] == 101) & (flight.ranges["to"] < 100)
+    results = dinekf.run(flight.replace(ranges=flight.ranges[heard]))
+    assert np.abs(results[102].position).max() > 100
+    assert np.abs(plots.team(results).axes[1].dataLim.extents).max() < 30

@@ -10,7 +10,7 @@ from dinekf._arrays import Floats
 from dinekf._columns import NS_PER_S
 from dinekf._extras import extra
 from dinekf.batch import Results
-from dinekf.codes import Verdict
+from dinekf.codes import Validity, Verdict
 from dinekf.errors import InputError
 from dinekf.radios import LinkRanges, ranges_by_link
 from dinekf.scoring import Evaluation, Score, truth_for
@@ -38,7 +38,7 @@ def _tidy(axes: Any) -> None:
     axes.grid(color="#e6e8eb", linewidth=0.6)
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.tick_params(labelsize=8)
+    axes.tick_params(which="both", labelsize=8)
 
 
 def _colour(results: Results, robot: int) -> Any:
@@ -80,6 +80,20 @@ def _true_paths(results: Results) -> list[Floats]:
     return [truth["position"][truth["robot"] == robot] for robot in results]
 
 
+def _within_view(results: Results, landmarks: list[Floats]) -> list[Floats]:
+    """A lost robot can drift for kilometres, which would shrink the rest to a dot."""
+    valid = [t.position[t.validity & Validity.POSITION_VALID > 0] for t in results.values()]
+    trusted = np.concatenate([*valid, *landmarks])
+    if not sum(map(len, valid)):
+        return [trajectory.position for trajectory in results.values()]
+    low, high = trusted.min(axis=0), trusted.max(axis=0)
+    margin = max(1, (high - low).max())
+    return [
+        np.where(((p < low - margin) | (p > high + margin)).any(axis=1, keepdims=True), np.nan, p)
+        for p in (trajectory.position for trajectory in results.values())
+    ]
+
+
 def team(results: Results) -> Figure:
     """The team's paths in 3-D and from above, with the anchors and any ground truth."""
     figure = _figure(5.2)
@@ -96,11 +110,12 @@ def team(results: Results) -> Figure:
         draw(path, color=_GREY, linewidth=0.7, linestyle="--")
     if true_paths:
         keys.append(Line2D([], [], color=_GREY, linestyle="--", label="truth"))
-    for robot, trajectory in results.items():
-        draw(trajectory.position, color=_colour(results, robot), linewidth=1)
-        draw(trajectory.position[-1:], color=_colour(results, robot), marker="o", markersize=6)
-    if results.recording and len(results.recording.anchors) and results.reference is None:
-        anchors = results.recording.anchors
+    anchors = results.recording.anchors if results.recording and results.reference is None else None
+    landmarks = true_paths if anchors is None else [*true_paths, anchors["position"]]
+    for robot, path in zip(results, _within_view(results, landmarks), strict=True):
+        draw(path, color=_colour(results, robot), linewidth=1)
+        draw(path[-1:], color=_colour(results, robot), marker="o", markersize=6)
+    if anchors is not None and len(anchors):
         style: Any = {"color": "black", "marker": "^", "linestyle": "", "markersize": 7}
         draw(anchors["position"], **style)
         keys.append(Line2D([], [], label="anchor", **style))

@@ -37,7 +37,9 @@ def deepest(function):
 
 symbols = [line.split()[:2] for line in output_of("nm", "-P", "core.o").splitlines()]
 needs = [name for name, kind in symbols if kind == "U" and not re.fullmatch(ALLOWED, name)]
-roots = [name for name, kind in symbols if kind == "T" and re.match("dinekf_(filter|s[oe]2?3)_", name)]
+roots = [
+    name for name, kind in symbols if kind == "T" and re.match("dinekf_(filter|s[oe]2?3)_", name)
+]
 stack, path = max(map(deepest, roots))
 flash = flash_and_ram("filter.elf")[0]
 
