@@ -51,7 +51,7 @@ if(SKBUILD)
 
   # The full notices of the libraries that the wheel carries, where the system keeps them.
   set(notices ${SKBUILD_METADATA_DIR}/licenses/bundled)
-  foreach(name libopenblas0-pthread liblapacke libjansson4 libcsv3 libgomp1)
+  foreach(name libopenblas0-pthread liblapacke libjsmn-dev libcsv3 libgomp1)
     install(FILES /usr/share/doc/${name}/copyright RENAME ${name}
             DESTINATION ${notices} COMPONENT python OPTIONAL)
   endforeach()

@@ -105,11 +105,12 @@ static dinekf_status plain_failure(const safetensors *file, dinekf_status status
 }
 
 static dinekf_status read_network(safetensors *file, dinekf_neurio_weights **weights) {
-    if (strcmp(dinekf_safetensors_metadata(file, "format"), FORMAT) != 0) {
+    char text[SAFETENSORS_TEXT];
+    if (strcmp(dinekf_safetensors_metadata(file, "format", text), FORMAT) != 0) {
         dinekf_safetensors_fail(file, "the metadata's format is not %s", FORMAT);
         return DINEKF_BAD_WEIGHTS;
     }
-    const char *version = dinekf_safetensors_metadata(file, "format_version");
+    const char *version = dinekf_safetensors_metadata(file, "format_version", text);
     if (strcmp(version, FORMAT_VERSION) != 0) {
         dinekf_safetensors_fail(file, "the format_version is '%s', and this release reads %s",
                                 version, FORMAT_VERSION);
@@ -143,9 +144,8 @@ dinekf_status dinekf_neurio_weights_from_memory(const void *data, size_t data_si
     safetensors file = reporting_to(message, message_size);
     if (!data || !weights)
         return plain_failure(&file, DINEKF_NULL_ARGUMENT);
-    const dinekf_status status = dinekf_safetensors_open(&file, data, data_size)
-                                     ? read_network(&file, weights)
-                                     : DINEKF_BAD_WEIGHTS;
+    dinekf_status status = dinekf_safetensors_open(&file, data, data_size);
+    status = status ? status : read_network(&file, weights);
     dinekf_safetensors_close(&file);
     return status;
 }

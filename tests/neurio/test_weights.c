@@ -120,7 +120,7 @@ START_TEST(both_number_types_decode_exactly_and_a_spare_tensor_is_named) {
     memcpy(image + sizeof image - sizeof DATA, DATA, sizeof DATA);
     safetensors file = {.message = message, .message_size = sizeof message};
     float values[4];
-    ck_assert(dinekf_safetensors_open(&file, image, sizeof image));
+    ASSERT_OK(dinekf_safetensors_open(&file, image, sizeof image));
     ck_assert(dinekf_safetensors_take(&file, "half", 2, 2, 2, values));
     ck_assert(values[0] == 1 && values[2] == -2.5F && values[1] == 0x1p-24F && values[3] == 65504);
     ck_assert(!dinekf_safetensors_all_taken(&file));
