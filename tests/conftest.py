@@ -14,6 +14,14 @@ BUILD = Path(os.environ.get("DINEKF_BUILD", ROOT / "build")).resolve()
 sys.path.insert(0, str(BUILD / "python"))
 
 
+def output_of(*command, **options):
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, timeout=120, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
 @pytest.fixture(scope="session")
 def build():
     assert (BUILD / "dinekf").exists(), "build first, or set DINEKF_BUILD"

@@ -2,18 +2,9 @@
 
 import os
 import re
-import subprocess
 
 import pytest
-from conftest import ROOT
-
-
-def output_of(*command, **options):
-    done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, timeout=120, **options
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
+from conftest import ROOT, output_of
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +14,7 @@ def libdir(build, tmp_path_factory):
     return next(prefix.rglob("libdinekf.a")).parent
 
 
-def run_example(source, libdir, folder, static=False):
+def run_example(source, libdir, folder, static=False, compiler=("cc", "-std=c11")):
     environment = os.environ | {
         "PKG_CONFIG_PATH": str(libdir / "pkgconfig"),
         "LD_LIBRARY_PATH": "" if static else str(libdir),
@@ -33,7 +24,7 @@ def run_example(source, libdir, folder, static=False):
     )
     flags = flags.replace("-ldinekf", "-l:libdinekf.a") if static else flags
     output_of(
-        "cc", "-std=c11", "-Wall", "-Werror", source, "-o", folder / "example", *flags.split()
+        *compiler, "-Wall", "-Werror", source, "-o", folder / "example", *flags.split()
     )
     return output_of(folder / "example", env=environment)
 
@@ -57,17 +48,24 @@ def test_the_shortest_example_finds_its_robot(libdir, tmp_path, static):
     )
 
 
+@pytest.mark.parametrize("static", [False, True])
+def test_pkg_config_serves_cpp(libdir, tmp_path, static):
+    source = tmp_path / "main.cpp"
+    source.write_text("#include <dinekf/dinekf.h>\nint main() { return !dinekf_relative_size(2, 2); }\n")
+    assert run_example(source, libdir, tmp_path, static, ["c++"]) == ""
+
+
 @pytest.mark.parametrize("target", ["dinekf", "dinekf_static"])
-def test_the_cmake_package_serves_cpp(libdir, tmp_path, target):
-    (tmp_path / "main.cpp").write_text(
+@pytest.mark.parametrize(("language", "suffix"), [("C", "c"), ("CXX", "cpp")])
+def test_the_cmake_package_serves_c_and_cpp(libdir, tmp_path, target, language, suffix):
+    (tmp_path / f"main.{suffix}").write_text(
         "#include <dinekf/dinekf.h>\n"
-        "int main() { double m = 0, c = 1;\n"
-        "return dinekf_covariance_intersection(1, &m, &c, &m, &c, &m, &c, 0); }\n"
+        "int main(void) { return !dinekf_relative_size(2, 2); }\n"
     )
     (tmp_path / "CMakeLists.txt").write_text(
-        "cmake_minimum_required(VERSION 3.20)\nproject(user CXX)\n"
+        f"cmake_minimum_required(VERSION 3.21)\nproject(user {language})\n"
         "find_package(dinekf 0.1 REQUIRED)\n"
-        f"add_executable(user main.cpp)\ntarget_link_libraries(user dinekf::{target})\n"
+        f"add_executable(user main.{suffix})\ntarget_link_libraries(user dinekf::{target})\n"
     )
     output_of("cmake", "-S", tmp_path, "-B", tmp_path, f"-Ddinekf_DIR={libdir}/cmake/dinekf")
     output_of("cmake", "--build", tmp_path)
@@ -77,9 +75,8 @@ def test_the_cmake_package_serves_cpp(libdir, tmp_path, target):
 def test_the_shared_library_exports_just_the_header(libdir):
     header = (ROOT / "include/dinekf/dinekf.h").read_text()
     declared = set(re.findall(r"^DINEKF_API [^(]*?(\w+)\(", header, re.MULTILINE))
-    assert (
-        set(output_of("nm", "-Dj", "--defined-only", libdir / "libdinekf.so").split()) == declared
-    )
+    exported = set(output_of("nm", "-Dj", "--defined-only", libdir / "libdinekf.so").split())
+    assert exported == {f"{name}@@DINEKF_0.1" for name in declared} | {"DINEKF_0.1"}
     assert "[libdinekf.so.0]" in output_of("readelf", "-d", libdir / "libdinekf.so")
 
 
