@@ -66,7 +66,7 @@ def ros_bag(path, flight, robots=(101,), stamped=True):
     return path
 
 
-def ulog(path, flight):
+def ulog(path, flight, simulated=False):
     """The body is turned to forward, right, down and the world to north, east, down."""
     flip, to_ned = np.diag([1, -1, -1]), np.array([[0, 1, 0], [1, 0, 0], [0, 0, -1]])
     boot_us, period_us = 5_000_000, 10_000
@@ -97,6 +97,17 @@ def ulog(path, flight):
             ],
         ),
     }
+
+    if simulated:
+        _, _, times, poses = topics.pop("vehicle_mocap_odometry")
+        places, turns = np.split(np.array(poses), [3], axis=1)
+        topics["vehicle_local_position_groundtruth"] = (
+            "float x;float y;float z;",
+            "3f",
+            times,
+            places,
+        )
+        topics["vehicle_attitude_groundtruth"] = ("float[4] q;", "4f", times, turns)
 
     def message(kind, payload):
         return struct.pack("<Hc", len(payload), kind) + payload

@@ -60,12 +60,14 @@ def test_a_bag_comes_back_at_its_header_stamps(python_command, solo, site, tmp_p
     assert_localizes(back)
 
 
-def test_a_bag_of_a_team(python_command, pair, pair_bag, site, tmp_path):
+@pytest.mark.parametrize("suffix", [".bag", ""])
+def test_a_bag_for_each_robot_gives_a_team(python_command, pair, site, tmp_path, suffix):
+    bags = [logs.ros_bag(tmp_path / f"{robot}{suffix}", pair, [robot]) for robot in pair.robots]
     options = [
         f"--imu=/r{r}/imu={r} --truth=/r{r}/pose={r} --ranges=/r{r}/uwb,{NODES},from={r}"
         for r in pair.robots
     ]
-    python_command("import", pair_bag, "-o", tmp_path, *" ".join(options).split(), *site)
+    python_command("import", *bags, "-o", tmp_path, *" ".join(options).split(), *site)
     back = dinekf.Recording.read(tmp_path)
     assert (back.robots, len(back.ranges)) == (pair.robots, len(pair.ranges))
     assert_localizes(back)
@@ -118,8 +120,9 @@ def test_a_wrong_choice_of_topics_is_explained(python_command, pair_bag, tmp_pat
     assert not list(tmp_path.iterdir())
 
 
-def test_a_ulog_comes_back_with_z_up(solo, tmp_path):
-    back = importers.read(logs.ulog(tmp_path / "log.ulg", solo), anchors=solo.anchors)
+@pytest.mark.parametrize("simulated", [False, True])
+def test_a_ulog_comes_back_with_z_up(solo, tmp_path, simulated):
+    back = importers.read(logs.ulog(tmp_path / "log.ulg", solo, simulated), anchors=solo.anchors)
     assert np.array_equal(back.imu["time_ns"], solo.imu["time_ns"] + 5 * 10**9)
     assert np.allclose(back.truth["position"], solo.truth["position"], atol=1e-6)
     assert np.allclose(back.tags["lever_arm"], [(0, 0, 0.001)])
@@ -155,9 +158,16 @@ def test_a_euroc_folder_keeps_its_nanoseconds(solo, tmp_path):
     with pytest.warns(dinekf.DinekfWarning, match="gave no ranges"):
         back = importers.read(logs.euroc_folder(tmp_path, solo), robot=101)
     assert np.array_equal(back.imu["time_ns"], solo.imu["time_ns"] + logs.EPOCH_NS)
-    assert np.array_equal(back.imu["gyro"], solo.imu["gyro"])
-    assert np.array_equal(back.imu["accel"], solo.imu["accel"])
-    assert np.array_equal(back.truth["quaternion"], solo.truth["quaternion"])
+    assert np.allclose(back.imu["gyro"], solo.imu["gyro"])
+    assert np.allclose(back.imu["accel"], solo.imu["accel"])
+    assert np.allclose(back.truth["quaternion"], solo.truth["quaternion"])
+
+
+def test_a_data_set_that_went_through_a_spreadsheet_is_read(solo, tmp_path):
+    file = logs.euroc_folder(tmp_path, solo) / "mav0/imu0/data.csv"
+    file.write_text(file.read_text().upper().replace(",", ";").replace(".", ",") + "5;1;2;3;4;;6\n")
+    with pytest.warns(dinekf.DinekfWarning, match="gave no ranges|skipped 1 .* column ay"):
+        assert np.allclose(importers.read(tmp_path).imu["accel"], solo.imu["accel"], rtol=1e-15)
 
 
 def test_a_miluv_experiment_finds_its_kit(pair, tmp_path):

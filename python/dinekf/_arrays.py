@@ -49,11 +49,15 @@ def new_struct(struct: str, **values: object) -> Any:
 
 def adopt(table: Any, struct: str) -> Rows:
     """Moves a C table's rows into a read-only array, which frees them."""
+    return adopt_as(table, dtype_of(struct))
+
+
+def adopt_as(table: Any, dtype: np.dtype[np.void]) -> Rows:
     held = ffi.new("table *", (table.rows, table.count, table.capacity))
     table.rows, table.count, table.capacity = ffi.NULL, 0, 0
     owner = ffi.gc(held.rows, lambda _: lib.table_free(held))
-    memory = ffi.buffer(owner, held.count * ffi.sizeof(struct)) if held.count else b""
-    return np.frombuffer(memoryview(memory).toreadonly(), dtype_of(struct))
+    memory = ffi.buffer(owner, held.count * dtype.itemsize) if held.count else b""
+    return np.frombuffer(memoryview(memory).toreadonly(), dtype)
 
 
 def lend(rows: Rows) -> tuple[Any, int, int]:

@@ -20,6 +20,9 @@ bool transcript_open(transcript *notes);
 const char *transcript_text(transcript *notes);
 void transcript_close(transcript *notes);
 
+/* Reads rows of a time and then doubles. What is unusable becomes INT64_MIN or NaN. */
+bool sheet_gather(const char *path, const sheet_layout *layout, table *rows, failure *why);
+
 /* These call a Lie function on each row of a stack. Widths count the numbers in a row. */
 void stack_map(void (*function)(const double *, double *), size_t count, const double *in,
                size_t in_width, double *out, size_t out_width);

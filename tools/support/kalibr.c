@@ -47,7 +47,7 @@ static bool read_setting(const char *path, const char *text, setting_choice *cho
         return FAIL(why, "%s has no %s; it must be Kalibr's IMU file", path, choice->name);
     if (after_key(text, value, choice->name))
         return FAIL(why, "%s has %s twice; keep one IMU's figures", path, choice->name);
-    value += strspn(value, " \t\"'");
+    value += strspn(value, " \t\"'\xC2\xA0"); /* with the no-break space of pasted text */
     size_t length = strcspn(value, " \t\r\n\"'}");
     length -= length && value[length - 1] == ',';
     decimal number;

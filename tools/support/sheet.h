@@ -9,11 +9,12 @@
 enum { SHEET_MOST_COLUMNS = 24, SHEET_LARGEST_ROW = 256, SHEET_LONGEST_LINE = 1024 };
 
 typedef enum {
-    COLUMN_TIME,    /* seconds in the file, int64_t nanoseconds in the row */
-    COLUMN_ARRIVAL, /* the same, but the row holds the delay after its first field's time */
-    COLUMN_ID,      /* uint32_t */
-    COLUMN_NUMBER,  /* double */
-    COLUMN_VARIANCE /* double, written with its exponent */
+    COLUMN_TIME,        /* seconds in the file, int64_t nanoseconds in the row */
+    COLUMN_ARRIVAL,     /* the same, but the row holds the delay after its first field's time */
+    COLUMN_NANOSECONDS, /* int64_t; only for reading other programs' files */
+    COLUMN_ID,          /* uint32_t */
+    COLUMN_NUMBER,      /* double */
+    COLUMN_VARIANCE     /* double, written with its exponent */
 } column_type;
 
 typedef struct {

@@ -75,11 +75,13 @@ static size_t starts_with_name(const char *text, size_t length, const char *name
     return taken;
 }
 
-static bool is_si_unit(const char *text, size_t length) {
-    static const char *const UNITS[] = {"",      "-",   "s",     "m",    "rad",
-                                        "rad/s", "m/s", "m/s^2", "m/s2", "m/s\xC2\xB2"};
-    for (size_t i = 0; i < sizeof UNITS / sizeof *UNITS; i++)
-        if (is_word(text, length, UNITS[i]))
+static bool is_unit_of(const sheet_column *column, const char *text, size_t length) {
+    static const char *const SI[] = {"",         "-",   "s",     "m",    "rad",         "rad/s",
+                                     "rad s^-1", "m/s", "m/s^2", "m/s2", "m/s\xC2\xB2", "m s^-2"};
+    if (column->type == COLUMN_NANOSECONDS)
+        return is_word(text, length, "ns");
+    for (size_t i = 0; i < sizeof SI / sizeof *SI; i++)
+        if (is_word(text, length, SI[i]))
             return true;
     return false;
 }
@@ -96,7 +98,8 @@ static void take_name(sheet_reader *reader, const char *text, size_t length) {
                               (text[length - 1] == ')' || text[length - 1] == ']');
         if (!end || (end < length && !has_unit))
             continue;
-        if (has_unit && !is_si_unit(text + end + 1, length - end - 2)) {
+        if (has_unit &&
+            !is_unit_of(&reader->layout->columns[i], text + end + 1, length - end - 2)) {
             reader->in_other_units |= 1U << i;
             continue;
         }
@@ -115,10 +118,12 @@ static inline const char *store_number(sheet_reader *reader, unsigned index, dec
             return "is ambiguous: this file has numbers with both points and commas";
         reader->decimal_mark = number.mark;
     }
-    if (column->type == COLUMN_TIME || column->type == COLUMN_ARRIVAL) {
+    const bool in_seconds = column->type == COLUMN_TIME || column->type == COLUMN_ARRIVAL;
+    if (in_seconds || column->type == COLUMN_NANOSECONDS) {
         int64_t time_ns;
-        if (!decimal_scaled(number, 9, &time_ns) || llabs(time_ns) > FARTHEST_TIME_NS)
-            return "is too large for a time in seconds";
+        if (!decimal_scaled(number, in_seconds ? 9 : 0, &time_ns) ||
+            llabs(time_ns) > FARTHEST_TIME_NS)
+            return in_seconds ? "is too large for a time in seconds" : "is too large for a time";
         memcpy(slot, &time_ns, sizeof time_ns);
     } else if (column->type == COLUMN_ID) {
         const double value = decimal_value_inline(number);

@@ -1,53 +1,36 @@
-"""The CSV files of data sets, which programs wrote."""
+"""The CSV files of data sets, through the reader of recordings."""
 
-import csv
-import re
-import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dinekf.errors import InputError
+from dinekf._arrays import adopt_as, new_table
+from dinekf._native import ffi, lib, path_of
+from dinekf.errors import attempt
+
+_CELL = 8  # bytes
 
 
-class Sheet:
-    """A file's columns by name. A name is read without any `#` before it or `[unit]` after it."""
+def axes(prefix: str, letters: str = "xyz") -> list[str]:
+    return [prefix + letter for letter in letters]
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        try:
-            with path.open(encoding="utf-8-sig", newline="") as file:
-                header = next(csv.reader(file), [])
-        except (OSError, UnicodeError, csv.Error) as cause:
-            raise InputError(f"cannot read {path}: {cause}") from None
-        self._names = [re.sub(r"\[.*\]", "", name).strip("# ") for name in header]
 
-    def columns(self, *names: str, dtype: type = np.float64) -> NDArray[Any]:
-        """One row of the result for each row of the file. An empty number is NaN."""
-        for name in names:
-            if name not in self._names:
-                raise InputError(f"{self._path} has no column {name}")
-        try:
-            with warnings.catch_warnings():
-                warnings.filterwarnings("ignore", ".*no data", UserWarning)
-                return np.loadtxt(
-                    self._path,
-                    dtype,
-                    delimiter=",",
-                    skiprows=1,
-                    usecols=[self._names.index(name) for name in names],
-                    converters=(lambda text: float(text or "nan")) if dtype is np.float64 else None,
-                    encoding="utf-8-sig",
-                    quotechar='"',
-                    ndmin=2,
-                )
-        except ValueError as cause:
-            raise InputError(f"{self._path}: {cause}") from None
-
-    def column(self, name: str, dtype: type = np.float64) -> NDArray[Any]:
-        return self.columns(name, dtype=dtype)[:, 0]
-
-    def vector(self, prefix: str, axes: str = "xyz") -> NDArray[np.float64]:
-        return self.columns(*(prefix + axis for axis in axes))
+def read_sheet(
+    path: Path, *, in_seconds: bool, **fields: str | Sequence[str]
+) -> dict[str, NDArray[Any]]:
+    """The column `timestamp` as time_ns, and each field from its column or columns."""
+    names = ["timestamp"]
+    formats: list[tuple[str, np.dtype[Any]]] = [("time_ns", np.dtype("i8"))]
+    for field, source in fields.items():
+        names += [source] if isinstance(source, str) else source
+        formats.append((field, np.dtype("f8" if isinstance(source, str) else ("f8", len(source)))))
+    texts = [ffi.new("char[]", name.encode()) for name in names]
+    columns = [(text, lib.COLUMN_NUMBER, _CELL * place, 0) for place, text in enumerate(texts)]
+    layout, table = ffi.new("sheet_layout *", (_CELL * len(names), False, columns)), new_table()
+    layout.columns[0].type = lib.COLUMN_TIME if in_seconds else lib.COLUMN_NANOSECONDS
+    attempt(lib.sheet_gather, path_of(path), layout, table)
+    rows = adopt_as(table, np.dtype(formats))
+    return {field: rows[field] for field, _ in formats}

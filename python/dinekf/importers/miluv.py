@@ -10,7 +10,7 @@ import numpy as np
 from dinekf._native import StrPath
 from dinekf.errors import InputError
 from dinekf.importers._assembly import Columns, assemble, joined, read_yaml
-from dinekf.importers._sheets import Sheet
+from dinekf.importers._sheets import axes, read_sheet
 from dinekf.recording import Recording, Table
 
 _FIRST_ID = 100  # ifo001 is robot 101; the tags and anchors have ids under 100
@@ -44,35 +44,13 @@ def _tags(config: Path, robots: dict[str, int]) -> Columns | None:
     )
 
 
-def _ranges(folders: list[Path]) -> Columns | None:
+def _ranges(parts: list[dict[str, Any]]) -> Columns | None:
     """A range between two robots stands in the files of both."""
-    names = ("timestamp", "from_id", "to_id", "range")
-    files = [folder / "uwb_range.csv" for folder in folders]
-    parts = [Sheet(file).columns(*names) for file in files if file.exists()]
-    if not parts:
+    if not (both := joined(parts)):
         return None
-    rows = np.unique(np.concatenate(parts), axis=0)
-    return dict(zip(("time", "from", "to", "range"), rows.T, strict=True))
-
-
-def _imu(sheet: Sheet, robot: int) -> Columns:
-    return {
-        "time": sheet.column("timestamp"),
-        "robot": robot,
-        "gyro": sheet.vector("angular_velocity."),
-        "accel": sheet.vector("linear_acceleration."),
-    }
-
-
-def _truth(sheet: Sheet, robot: int) -> Columns:
-    position = sheet.vector("pose.position.")
-    position[~position.any(axis=1)] = np.nan  # the cameras had lost the robot
-    return {
-        "time": sheet.column("timestamp"),
-        "robot": robot,
-        "position": position,
-        "quaternion": sheet.vector("pose.orientation.", "xyzw"),
-    }
+    names = ["time_ns", "from", "to", "range"]
+    rows = np.unique(np.rec.fromarrays([both[name] for name in names]))
+    return {name: rows[f"f{place}"] for place, name in enumerate(names)}
 
 
 def read_miluv(
@@ -101,21 +79,31 @@ def read_miluv(
     except (AttributeError, KeyError, TypeError, ValueError) as cause:
         raise InputError(f"{kit} is not as the MILUV kit has it: {cause!r}") from None
 
-    def sheets(file: str) -> list[tuple[Sheet, int]]:
+    def sheets(file: str, **fields: str | list[str]) -> list[dict[str, Any]]:
         paths = {root / name / file: robot for name, robot in robots.items()}
-        return [(Sheet(path), robot) for path, robot in paths.items() if path.exists()]
+        return [
+            {**read_sheet(path, in_seconds=True, **fields), "robot": robot}
+            for path, robot in paths.items()
+            if path.exists()
+        ]
 
-    heights = [
-        {"time": s.column("timestamp"), "robot": robot, "height": s.column("range") - biases[robot]}
-        for s, robot in sheets("height.csv")
-    ]
+    imu = sheets("imu_px4.csv", gyro=axes("angular_velocity."), accel=axes("linear_acceleration."))
+    ranges = sheets("uwb_range.csv", **{"from": "from_id", "to": "to_id", "range": "range"})
+    heights = sheets("height.csv", height="range")
+    for part in heights:
+        part["height"] = part["height"] - biases[part["robot"]]
+    truth = sheets(
+        "mocap.csv", position=axes("pose.position."), quaternion=axes("pose.orientation.", "xyzw")
+    )
+    for part in truth:  # Zeros mean that the cameras had lost the robot.
+        part["position"] = np.where(part["position"].any(axis=1)[:, None], part["position"], np.nan)
     return assemble(
         folder,
         anchors,
         tags,
         starts,
-        imu=joined([_imu(*source) for source in sheets("imu_px4.csv")]),
-        ranges=_ranges(folders),
+        imu=joined(imu),
+        ranges=_ranges(ranges),
         heights=joined(heights),
-        truth=joined([_truth(*source) for source in sheets("mocap.csv")]),
+        truth=joined(truth),
     )
