@@ -37,10 +37,8 @@ static int compare_worst_first(const void *a, const void *b) {
     return COMPARE(isnan(right) ? 0 : fabs(right), isnan(left) ? 0 : fabs(left));
 }
 
-static tally *find_tally(const range_watch *watch, uint64_t link) {
-    return watch->tallies.count ? bsearch(&link, watch->tallies.rows, watch->tallies.count,
-                                          sizeof(tally), compare_links)
-                                : NULL;
+static tally *find_tally(const table *tallies, size_t sorted, uint64_t link) {
+    return sorted ? bsearch(&link, tallies->rows, sorted, sizeof(tally), compare_links) : NULL;
 }
 
 bool range_watch_begin(range_watch *watch, failure *why) {
@@ -101,14 +99,15 @@ static double residual_of(const team *robots, const range_row *row) {
                : (double)NAN;
 }
 
-static bool count_link(range_watch *watch, const dinekf_link *link, failure *why) {
+/* New links go after the `sorted` ones. */
+static bool count_link(table *tallies, size_t sorted, const dinekf_link *link, failure *why) {
     const tally fresh = {.link = link_key(link->own_radio, link->far_radio)};
-    if (!find_tally(watch, fresh.link)) {
-        if (!TABLE_APPEND(&watch->tallies, fresh, why))
+    tally *known = find_tally(tallies, sorted, fresh.link);
+    if (!known) {
+        if (!TABLE_APPEND(tallies, fresh, why))
             return false;
-        table_sort(&watch->tallies, sizeof fresh, compare_links);
+        known = (tally *)tallies->rows + tallies->count - 1;
     }
-    tally *known = find_tally(watch, fresh.link);
     const uint32_t now[VERDICTS] = {link->rejected, link->reflected, link->used};
     for (int i = 0; i < VERDICTS; i++) {
         known->gained[i] = now[i] > known->counted[i] ? now[i] - known->counted[i] : 0;
@@ -120,12 +119,14 @@ static bool count_link(range_watch *watch, const dinekf_link *link, failure *why
 static bool count_links(range_watch *watch, failure *why) {
     const team *robots = watch->robots;
     const member *first = robots->members.rows;
+    const size_t sorted = watch->tallies.count;
     dinekf_link link = {.size = sizeof link};
     for (const member *m = first; robots->method->link && m < first + robots->members.count; m++)
         for (size_t i = 0; robots->method->link(robots, m, i, &link) == DINEKF_OK; i++)
             if ((link.kind == DINEKF_LINK_ANCHOR_RANGE || link.kind == DINEKF_LINK_PEER_RANGE) &&
-                !count_link(watch, &link, why))
+                !count_link(&watch->tallies, sorted, &link, why))
                 return false;
+    table_sort(&watch->tallies, sizeof(tally), compare_links);
     return true;
 }
 
@@ -153,7 +154,8 @@ bool range_watch_judge(range_watch *watch, int64_t time_ns, failure *why) {
         if (ranges[i].row->stamp.time_ns > time_ns)
             ranges[watch->waiting.count++] = ranges[i];
         else
-            ranges[i].fit->verdict = deal_verdict(find_tally(watch, ranges[i].link));
+            ranges[i].fit->verdict =
+                deal_verdict(find_tally(&watch->tallies, watch->tallies.count, ranges[i].link));
     return true;
 }
 
