@@ -1,6 +1,7 @@
 /* The Lie groups, the per-robot filter, fusion and packets: all that needs only libm. Compile
  * either this one file, which gives the least code, or the files that it lists. */
-#pragma GCC diagnostic ignored "-Wshadow" /* one file's locals may have the names of another's types */
+#pragma GCC diagnostic ignored                                                                     \
+    "-Wshadow" /* one file's locals may have the names of another's types */
 
 /* NOLINTBEGIN(bugprone-suspicious-include) */
 #include "api/filter_aids.c"

@@ -53,7 +53,10 @@ def test_add_subdirectory_serves_c_and_cpp_without_a_heap(tmp_path):
 def test_two_sdks_with_their_own_prefixes_share_one_static_link(tmp_path):
     """One has the network and the other computes in float, so a mix-up could not go unseen."""
     flags = []
-    for name, options in (("one", ["-DDINEKF_JOINT=OFF"]), ("two", [*CORE_ONLY, "-DDINEKF_FLOAT=ON"])):
+    for name, options in (
+        ("one", ["-DDINEKF_JOINT=OFF"]),
+        ("two", [*CORE_ONLY, "-DDINEKF_FLOAT=ON"]),
+    ):
         folder = tmp_path / name
         options += [f"-DDINEKF_SYMBOL_PREFIX={name}_", "-DCMAKE_BUILD_TYPE=None"]
         output_of("cmake", "-S", ROOT, "-B", folder, *options, "-DCMAKE_INSTALL_LIBDIR=lib")
@@ -66,7 +69,9 @@ def test_two_sdks_with_their_own_prefixes_share_one_static_link(tmp_path):
         cflags = output_of("pkg-config", "--cflags", folder / "sdk/lib/pkgconfig/dinekf.pc").split()
         output_of("cc", *cflags, f"-Dmain={name}", "-c", MINIMAL, "-o", folder / "sdk.o")
         flags += [folder / "sdk.o", "-Wl,--whole-archive", library, "-Wl,--no-whole-archive"]
-    (tmp_path / "main.c").write_text("int one(void), two(void);\nint main(void) { return one() + two(); }\n")
+    (tmp_path / "main.c").write_text(
+        "int one(void), two(void);\nint main(void) { return one() + two(); }\n"
+    )
     output_of("cc", tmp_path / "main.c", *flags, "-fopenmp", "-lm", "-o", tmp_path / "both")
     assert output_of(tmp_path / "both") == 2 * FOUND
 
@@ -95,7 +100,10 @@ def test_a_processor_without_avx_gives_the_same(build, dinekf, tmp_path, scene, 
     old_processor = ["qemu-x86_64", "-cpu", "Nehalem", build / "dinekf"]
     environment = {key: value for key, value in os.environ.items() if key != "OPENBLAS_CORETYPE"}
     output_of(*old_processor, *run, tmp_path / "old", env=environment)
-    native, old = (sorted((tmp_path / name).glob("*.tum"))[-1].read_text().split() for name in ("native", "old"))
+    native, old = (
+        sorted((tmp_path / name).glob("*.tum"))[-1].read_text().split()
+        for name in ("native", "old")
+    )
     assert len(native) > 100
     assert list(map(float, old)) == pytest.approx(list(map(float, native)), abs=5e-3)
 
@@ -110,4 +118,6 @@ def test_a_german_locale_changes_no_number(build, recording, results_of, tmp_pat
     )
     environment = os.environ | {"LOCPATH": str(tmp_path), "PYTHONPATH": str(build / "python")}
     output_of(sys.executable, "-c", host, recording, tmp_path / "out", env=environment)
-    assert {file.name: file.read_text() for file in (tmp_path / "out").iterdir()} == results_of(recording)
+    assert {file.name: file.read_text() for file in (tmp_path / "out").iterdir()} == results_of(
+        recording
+    )

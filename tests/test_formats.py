@@ -1,6 +1,6 @@
 """What users stored with an earlier release must go on opening. Never edit tests/formats.
 
-The weights there are a short repeating pattern, so that they compress. test_packet.c has the packet.
+The weights there are a short repeating pattern, so that they compress. See also test_packet.c.
 """
 
 import gzip

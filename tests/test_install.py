@@ -23,9 +23,7 @@ def run_example(source, libdir, folder, static=False, compiler=("cc", "-std=c11"
         "pkg-config", "--cflags", "--libs", *["--static"] * static, "dinekf", env=environment
     )
     flags = flags.replace("-ldinekf", "-l:libdinekf.a") if static else flags
-    output_of(
-        *compiler, "-Wall", "-Werror", source, "-o", folder / "example", *flags.split()
-    )
+    output_of(*compiler, "-Wall", "-Werror", source, "-o", folder / "example", *flags.split())
     return output_of(folder / "example", env=environment)
 
 
@@ -51,7 +49,9 @@ def test_the_shortest_example_finds_its_robot(libdir, tmp_path, static):
 @pytest.mark.parametrize("static", [False, True])
 def test_pkg_config_serves_cpp(libdir, tmp_path, static):
     source = tmp_path / "main.cpp"
-    source.write_text("#include <dinekf/dinekf.h>\nint main() { return !dinekf_relative_size(2, 2); }\n")
+    source.write_text(
+        "#include <dinekf/dinekf.h>\nint main() { return !dinekf_relative_size(2, 2); }\n"
+    )
     assert run_example(source, libdir, tmp_path, static, ["c++"]) == ""
 
 
@@ -59,8 +59,7 @@ def test_pkg_config_serves_cpp(libdir, tmp_path, static):
 @pytest.mark.parametrize(("language", "suffix"), [("C", "c"), ("CXX", "cpp")])
 def test_the_cmake_package_serves_c_and_cpp(libdir, tmp_path, target, language, suffix):
     (tmp_path / f"main.{suffix}").write_text(
-        "#include <dinekf/dinekf.h>\n"
-        "int main(void) { return !dinekf_relative_size(2, 2); }\n"
+        "#include <dinekf/dinekf.h>\nint main(void) { return !dinekf_relative_size(2, 2); }\n"
     )
     (tmp_path / "CMakeLists.txt").write_text(
         f"cmake_minimum_required(VERSION 3.21)\nproject(user {language})\n"

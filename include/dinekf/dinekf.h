@@ -681,7 +681,7 @@ DINEKF_API dinekf_status dinekf_neurio_describe_setting(size_t index, dinekf_set
  * @retval DINEKF_TOO_OLD The robot already has a sample this late.
  * @retval DINEKF_TOO_NEW The stamp is over a second past the team's newest. A second such stamp
  * that follows on from the first is taken, so a pause costs one sample.
- * @retval DINEKF_OUT_OF_BOUNDS A component is over 100 rad/s or 2000 m/s^2.
+ * @retval DINEKF_BAD_IMU A component is over 100 rad/s or 2000 m/s^2.
  * @retval DINEKF_CAPACITY_EXCEEDED There is no room for the robot, or 127 of its samples wait for
  * a frame.
  */

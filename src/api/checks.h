@@ -8,7 +8,8 @@
 #define FARTHEST_COORDINATE 1e8 /* m */
 #define GREATEST_SPEED 1e4      /* m/s */
 
-#define LONGEST_RANGE 1e4 /* m */
+#define LONGEST_RANGE 1e4       /* m */
+#define LONGEST_LEVER_ARM 100.0 /* m */
 #define FARTHEST_AHEAD_NS INT64_C(1000000000)
 
 static inline dinekf_status check_vector(const double v[3], double most) {

@@ -3,16 +3,15 @@
 
 #include <stdlib.h>
 
+#include "api/checks.h"
 #include "api/settings.h"
 #include "api/sized.h"
 #include "lie/so3.h"
 #include "neurio/graph.h"
 #include "neurio/network.h"
 
-#define LARGEST_RATE 100.0      /* rad/s */
-#define LARGEST_FORCE 2000.0    /* m/s^2 */
-#define LONGEST_RANGE 1e4       /* m */
-#define LONGEST_LEVER_ARM 100.0 /* m */
+#define LARGEST_RATE 100.0   /* rad/s */
+#define LARGEST_FORCE 2000.0 /* m/s^2 */
 #define UNIT_TOLERANCE 0.01
 #define UNPLACED_POSITION_VARIANCE REAL(1e8)
 
@@ -130,29 +129,16 @@ dinekf_status dinekf_neurio_describe_setting(size_t index, dinekf_setting *setti
     return dinekf_settings_describe(SETTINGS, index, setting);
 }
 
-/* A null vector passes. */
-static dinekf_status check_vector(const double vector[3], double limit) {
-    if (!vector)
-        return DINEKF_OK;
-    if (!all_finite(vector, 3))
-        return DINEKF_NOT_FINITE;
-    const double largest = fmax(fmax(fabs(vector[0]), fabs(vector[1])), fabs(vector[2]));
-    return largest > limit ? DINEKF_OUT_OF_BOUNDS : DINEKF_OK;
-}
-
-static dinekf_status check_vectors(const double a[3], double a_limit, const double b[3],
-                                   double b_limit) {
-    const dinekf_status status = check_vector(a, a_limit);
-    return status ? status : check_vector(b, b_limit);
+static dinekf_status check_lever_arm(const double lever_arm[3]) {
+    return lever_arm ? check_vector(lever_arm, LONGEST_LEVER_ARM) : DINEKF_OK;
 }
 
 dinekf_status dinekf_neurio_add_imu(dinekf_neurio *stream, int64_t time_ns, uint32_t robot,
                                     const double gyro[3], const double accel[3]) {
-    if (!stream || !gyro || !accel)
-        return DINEKF_NULL_ARGUMENT;
-    const dinekf_status status = check_vectors(gyro, LARGEST_RATE, accel, LARGEST_FORCE);
+    dinekf_status status = stream ? check_vector(gyro, LARGEST_RATE) : DINEKF_NULL_ARGUMENT;
+    status = status ? status : check_vector(accel, LARGEST_FORCE);
     if (status)
-        return status;
+        return status == DINEKF_OUT_OF_BOUNDS ? DINEKF_BAD_IMU : status;
     track_sample sample = {.time_ns = time_ns};
     vec3_to_floats(vec3_load(gyro), sample.gyro);
     vec3_to_floats(vec3_load(accel), sample.accel);
@@ -207,8 +193,8 @@ dinekf_status dinekf_neurio_add_range(dinekf_neurio *stream, int64_t time_ns, ui
         return DINEKF_NOT_FINITE;
     if (range < 0 || range > LONGEST_RANGE)
         return DINEKF_BAD_RANGE;
-    const dinekf_status status =
-        check_vectors(from_lever_arm, LONGEST_LEVER_ARM, to_lever_arm, LONGEST_LEVER_ARM);
+    dinekf_status status = check_lever_arm(from_lever_arm);
+    status = status ? status : check_lever_arm(to_lever_arm);
     if (status)
         return status;
     real distance = (real)range;

@@ -97,15 +97,17 @@ dinekf_status dinekf_relative_reset(dinekf_relative *relative) {
 
 dinekf_status dinekf_relative_set(dinekf_relative *relative, const char *name, double value) {
     const dinekf_status status = dinekf_joint_set(relative ? relative->filter : NULL, name, value);
-    return status == DINEKF_UNKNOWN_SETTING ? dinekf_neurio_set(relative->network, name, value)
-                                            : status;
+    return relative && status == DINEKF_UNKNOWN_SETTING
+               ? dinekf_neurio_set(relative->network, name, value)
+               : status;
 }
 
 dinekf_status dinekf_relative_get(const dinekf_relative *relative, const char *name,
                                   double *value) {
     const dinekf_status status = dinekf_joint_get(relative ? relative->filter : NULL, name, value);
-    return status == DINEKF_UNKNOWN_SETTING ? dinekf_neurio_get(relative->network, name, value)
-                                            : status;
+    return relative && status == DINEKF_UNKNOWN_SETTING
+               ? dinekf_neurio_get(relative->network, name, value)
+               : status;
 }
 
 dinekf_status dinekf_relative_set_tag(dinekf_relative *relative, uint32_t tag, uint32_t robot,

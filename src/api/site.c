@@ -69,7 +69,8 @@ static dinekf_status claim_tag(site *s, uint32_t tag, uint32_t robot, vec3 lever
 
 dinekf_status dinekf_site_set_tag(site *s, uint32_t tag, uint32_t robot,
                                   const double lever_arm[3]) {
-    const dinekf_status status = tag == robot ? DINEKF_DUPLICATE_ID : check_vector(lever_arm, 100);
+    const dinekf_status status =
+        tag == robot ? DINEKF_DUPLICATE_ID : check_vector(lever_arm, LONGEST_LEVER_ARM);
     return status ? status : claim_tag(s, tag, robot, vec3_load(lever_arm));
 }
 

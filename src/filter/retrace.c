@@ -4,8 +4,9 @@
 #ifdef DINEKF_COMPACT
 #include "filter/lateness.h"
 
-#define USUAL_LEAD REAL(0.1) /* s by which a stamp may be ahead of the IMU's, whatever the window  \
-                              */
+#define USUAL_LEAD                                                                                 \
+    REAL(0.1) /* s by which a stamp may be ahead of the IMU's, whatever the window                 \
+               */
 
 void dinekf_history_lay_out(history *h, arena *memory, const dinekf_filter_capacity *capacity,
                             const filter_settings *settings) {

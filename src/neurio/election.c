@@ -74,7 +74,8 @@ static void carry_node(election *team, const neurio_frame *frame, uint32_t i) {
     dinekf_pose_carry(pose, &frame->nodes[i]);
     team->ballots[i] = (node_ballot){.prior = pose,
                                      .rotation = pose->rotation,
-                                     .position = pose->position, .velocity = pose->velocity,
+                                     .position = pose->position,
+                                     .velocity = pose->velocity,
                                      .posterior = pose_covariance(pose)};
 }
 
@@ -91,7 +92,8 @@ void dinekf_election_count_dissent(election *team, const neurio_frame *frame, ui
 
 /* False if both ends have one rank. */
 static bool find_tie(const election *team, const uint32_t ends[ROLES], node_tie *tie) {
-    const uint32_t own = team->legacies[ends[OBSERVER]].rank, other = team->legacies[ends[OBSERVED]].rank;
+    const uint32_t own = team->legacies[ends[OBSERVER]].rank,
+                   other = team->legacies[ends[OBSERVED]].rank;
     *tie = (node_tie){ends[other > own], ends[other <= own]};
     return own != other;
 }
@@ -100,7 +102,8 @@ static void list_ties(election *team, const neurio_frame *frame) {
     uint32_t last_rank = 0;
     for (uint32_t i = 0; i < frame->node_count; i++) {
         const real doubt = block_spread(team->ballots[i].prior, MOVE) / SURE_POSITION_VARIANCE;
-        team->legacies[i] = (node_legacy){.sureness = 1 / (1 + square(doubt)), .rank = (uint32_t)*frame->nodes[i].rank};
+        team->legacies[i] = (node_legacy){.sureness = 1 / (1 + square(doubt)),
+                                          .rank = (uint32_t)*frame->nodes[i].rank};
         last_rank = team->legacies[i].rank > last_rank ? team->legacies[i].rank : last_rank;
     }
     memset(team->next_tie, 0, (last_rank + 2) * sizeof *team->next_tie);

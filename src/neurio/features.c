@@ -239,8 +239,7 @@ static void choose_factors(neurio_frame *frame, neurio_graph *graph) {
         graph_robot *observer = &graph->robots[link->ends[OBSERVER]];
         graph_robot *observed = &graph->robots[link->ends[OBSERVED]];
         link->has_memory &= !observer->fresh && !observed->fresh;
-        if (!observer->member || !observed->member ||
-            !link_has_news(link) || link->pruned)
+        if (!observer->member || !observed->member || !link_has_news(link) || link->pruned)
             continue;
         const uint32_t row = frame->factor_count++;
         frame->ends[row][OBSERVER] = observer->node;
@@ -259,18 +258,21 @@ static void write_factors(const void *context, row_span span) {
     const neurio_frame *frame = ((const frame_source *)context)->frame;
     const neurio_graph *graph = ((const frame_source *)context)->graph;
     for (uint32_t row = span.first; row < span.end; row++) {
-        const uint32_t coming = row + AHEAD < span.end ? graph->links[frame->link_slots[row + AHEAD]].opposite : NO_SLOT;
+        const uint32_t coming = row + AHEAD < span.end
+                                    ? graph->links[frame->link_slots[row + AHEAD]].opposite
+                                    : NO_SLOT;
         if (coming != NO_SLOT)
             prefetch(graph->links[coming].newest, sizeof graph->links->newest);
         graph_link *link = &graph->links[frame->link_slots[row]];
         write_factor(&frame->factors[row], graph, link,
-                     (float)voting_rank(&graph->robots[link->ends[OBSERVED]]) - (float)voting_rank(&graph->robots[link->ends[OBSERVER]]));
+                     (float)voting_rank(&graph->robots[link->ends[OBSERVED]]) -
+                         (float)voting_rank(&graph->robots[link->ends[OBSERVER]]));
         link->has_memory = true;
     }
 }
 
 dinekf_status dinekf_frame_prepare(neurio_frame *frame, neurio_graph *graph, int64_t time_ns,
-uint32_t reference, uint32_t max_neighbours, uint32_t threads) {
+                                   uint32_t reference, uint32_t max_neighbours, uint32_t threads) {
     const uint32_t reference_slot = dinekf_slots_find(&graph->robot_slots, reference);
     if (reference_slot == NO_SLOT)
         return DINEKF_UNKNOWN_ID;
@@ -302,6 +304,7 @@ uint32_t reference, uint32_t max_neighbours, uint32_t threads) {
         if (i != frame->reference_node)
             dinekf_graph_prune(graph, frame->node_slots[i], max_neighbours);
     choose_factors(frame, graph);
-    dinekf_share_out(threads, dinekf_shard_count(frame->factor_count), frame->factor_count, write_factors, &(frame_source){frame, graph});
+    dinekf_share_out(threads, dinekf_shard_count(frame->factor_count), frame->factor_count,
+                     write_factors, &(frame_source){frame, graph});
     return DINEKF_OK;
 }

@@ -32,8 +32,7 @@ static uint32_t offer_support(neurio_graph *graph, const graph_robot *robot, uin
         graph_robot *neighbour = &graph->robots[contact.other];
         const bool can_place = (robot->hops == 0 || !robot->fresh) && contact.has_new_bearing;
         if (neighbour->running && (can_place || !neighbour->fresh)) {
-            neighbour->support +=
-                contact.has_recent_bearing ? BEARING_SUPPORT : 1;
+            neighbour->support += contact.has_recent_bearing ? BEARING_SUPPORT : 1;
             if (!neighbour->reached || neighbour->hops > robot->hops)
                 neighbour->hops = robot->hops + 1;
             if (!neighbour->reached)

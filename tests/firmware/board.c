@@ -2,8 +2,9 @@
 
 #include <stdlib.h>
 
-#define REGISTER(address) (*(volatile uint32_t *)(address)) /* NOLINT(performance-no-int-to-ptr)   \
-                                                             */
+#define REGISTER(address)                                                                          \
+    (*(volatile uint32_t *)(address)) /* NOLINT(performance-no-int-to-ptr)                         \
+                                       */
 #define COPROCESSOR_ACCESS REGISTER(0xE000ED88)
 #define TICK_CONTROL REGISTER(0xE000E010)
 #define TICK_RELOAD REGISTER(0xE000E014)

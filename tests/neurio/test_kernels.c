@@ -79,7 +79,7 @@ START_TEST(a_cap_on_neighbours_saves_most_links_and_keeps_the_team) {
     ASSERT_HONEST(figures);
     dinekf_neurio_inputs inputs = {.size = sizeof inputs};
     ASSERT_OK(dinekf_neurio_last_inputs(run.stream, &inputs));
-    ASSERT_BETWEEN(ROBOTS * CAP / 2, (double)inputs.factor_count, (ROBOTS - 1) * (CAP + 1));
+    ASSERT_BETWEEN(ROBOTS * CAP / 2.0, (double)inputs.factor_count, (ROBOTS - 1) * (CAP + 1));
     trial_close(&run);
 }
 END_TEST

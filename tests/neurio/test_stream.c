@@ -79,7 +79,7 @@ END_TEST
 static void offer_bad_input(dinekf_neurio *s, int64_t now) {
     const double nan[3] = {0, NAN, 0}, huge[3] = {1e300, 0, 0}, half[3] = {0.5, 0, 0};
     ASSERT_STATUS(dinekf_neurio_add_imu(s, now + MS, 1, nan, UP), DINEKF_NOT_FINITE);
-    ASSERT_STATUS(dinekf_neurio_add_imu(s, now + MS, 1, STILL, huge), DINEKF_OUT_OF_BOUNDS);
+    ASSERT_STATUS(dinekf_neurio_add_imu(s, now + MS, 1, STILL, huge), DINEKF_BAD_IMU);
     ASSERT_STATUS(dinekf_neurio_add_imu(s, now + MS, 1, NULL, UP), DINEKF_NULL_ARGUMENT);
     ASSERT_STATUS(dinekf_neurio_add_imu(s, now, 1, STILL, UP), DINEKF_TOO_OLD);
     ASSERT_STATUS(dinekf_neurio_add_imu(s, INT64_MIN, 1, STILL, UP), DINEKF_TOO_OLD);

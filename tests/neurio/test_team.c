@@ -287,8 +287,8 @@ START_TEST(renumbering_and_another_epoch_change_only_rounding) {
     trial run = trial_open(plan);
     dinekf_neurio *twin;
     ASSERT_OK(dinekf_neurio_create(run.weights, 7, 42, &twin));
-    ASSERT_OK(dinekf_neurio_set(twin, "bfloat16", _i / 2));
-    ASSERT_OK(dinekf_neurio_set(run.stream, "bfloat16", _i / 2));
+    ASSERT_OK(dinekf_neurio_set(twin, "bfloat16", _i >= 2));
+    ASSERT_OK(dinekf_neurio_set(run.stream, "bfloat16", _i >= 2));
     const double rounding = _i / 2 ? 2e-3 : 1e-4;
     for (int frame = 0; frame < 100; frame++) {
         trial_run(&run, 0.04);

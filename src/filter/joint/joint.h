@@ -21,18 +21,16 @@ typedef struct {
 } rough_pose;
 
 typedef struct {
-    bool is_present;
+    state_vector carried[BLOCK];
+    bool is_present, has_state, has_rough;
     uint32_t id;
     estimator e;
     imu_trail trail;
-    int block;        /* its place in the team's covariance, or -1 */
-    int batch_index;  /* its place in the frame's information, or -1 */
-    int64_t loose_ns; /* when it last had rival hypotheses or none */
-    state_vector carried[BLOCK];
-    summary state; /* what loose peers see of it in this frame */
-    bool has_state;
-    rough_pose rough; /* at the coming frame */
-    bool has_rough;
+    int block;           /* its place in the team's covariance, or -1 */
+    int batch_index;     /* its place in the frame's information, or -1 */
+    int64_t loose_ns;    /* when it last had rival hypotheses or none */
+    summary state;       /* what loose peers see of it in this frame */
+    rough_pose rough;    /* at the coming frame */
     real fitted, judged; /* this frame's measurements that involve it */
     real disagreement;   /* seconds for which an outside estimate has differed */
     real misfit;         /* the share that did not fit, of late */
