@@ -49,6 +49,19 @@ static score_figures run_with(scenario *s, aid_function *give, int seconds) {
     return score_figures_of(&sums);
 }
 
+START_TEST(an_outcome_describes_the_component_that_fitted_least) {
+    scenario s = scenario_make(1);
+    dinekf_outcome outcome = {.size = sizeof outcome};
+    scenario_begin(&s);
+    scenario_run(&s, 20);
+    dinekf_estimate now = scenario_estimate(&s);
+    now.position[_i] += 0.05;
+    ASSERT_OK(dinekf_filter_add_position(s.filter, now.time_ns, ROBOT, now.position, 0.1, &outcome));
+    ASSERT_BETWEEN(0.049, outcome.innovation, 0.051);
+    scenario_end(&s);
+}
+END_TEST
+
 START_TEST(time_differences_start_and_track) {
     scenario s = scenario_make((uint64_t)_i);
     s.time_differences = true;
@@ -133,6 +146,7 @@ START_TEST(a_slow_steady_turn_is_not_taken_for_gyro_bias) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_outcome_describes_the_component_that_fitted_least, 0, 3);
     tcase_add_loop_test(tests, time_differences_start_and_track, 0, 8);
     tcase_add_test(tests, positions_start_track_and_recover);
     tcase_add_loop_test(tests, velocities_bound_the_drift, 0, 2);

@@ -46,7 +46,7 @@ static bool apply_rows(estimator *e, belief *b, const event *measured, error_mod
             b->log_weight += dinekf_evidence(result, noise);
         if (b == e->beliefs)
             recovery_note_pull(&e->recovery, &seen, result);
-        if (result->weighed.direct < worst->weighed.direct)
+        if (fits_worse(result, worst))
             *worst = *result;
         noise->lasting = lasting;
         any = true;

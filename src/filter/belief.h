@@ -23,6 +23,10 @@ typedef struct {
     weighing weighed;
 } innovation;
 
+INLINE_UNLESS_COMPACT bool fits_worse(const innovation *a, const innovation *b) {
+    return square(a->residual) * b->weighed.variance > square(b->residual) * a->weighed.variance;
+}
+
 /* Step 1. The mean moves by navigation_step; this brings the covariance up to it. */
 static inline void belief_propagate(belief *b, const process_model *model) {
     dinekf_navigation_propagate(&b->nav, &b->p, b->carried, model);

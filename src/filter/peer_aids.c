@@ -50,7 +50,7 @@ OWN_FRAME static void add_event(estimator *e, belief *b, link *l, batch *step,
             break;
         allow_for_lateness(e, b, &seen);
         const innovation result = prepare(b, measured, &seen, &noise, &step->rows[step->count++]);
-        if (row == 0 || result.weighed.direct < worst.weighed.direct)
+        if (row == 0 || fits_worse(&result, &worst))
             worst = result;
     }
     if (outcome)
