@@ -245,7 +245,7 @@ dinekf_status dinekf_relative_estimate(dinekf_relative *relative, uint32_t refer
     if (is_refined)
         dinekf_relative_summary(team, base, m, &refined);
     if (is_refined && !status && m != base)
-        dinekf_hedge(&refined, &rough);
+        dinekf_hedge(&refined, &rough, seconds_between(team->sighted_ns, team->time_ns));
     const bool has_wrong_units = (base && unit_faults(&base->e)) || (m && unit_faults(&m->e));
     const uint32_t validity = has_wrong_units ? 0 : dinekf_relative_validity(settings, state);
     return dinekf_report_estimate(&(site){0}, state, relative->time_ns,

@@ -114,6 +114,8 @@ static void apply_between(joint *team, joint_event *next, const movement since[2
     const bool serves_both = next->measured.kind == EVENT_PEER_RANGE && !own->e.is_floating;
     const movement swapped[2] = {since[1], since[0]};
     joint_event other = reversed(next);
+    if (next->measured.kind == EVENT_PEER_BEARING)
+        team->sighted_ns = team->time_ns;
     if (own->block >= 0 && peer->block >= 0) {
         innovation fit = {.weighed = {.variance = 0}};
         const real trust = own->has_rough && peer->has_rough ? dinekf_guard_trust(next, since) : 1;

@@ -3,6 +3,7 @@
 /* The filter is seldom better than this against the rough estimate. Where it claims to be, the
  * rough one has usually noticed a fault that the filter has taken for signal. */
 #define LEAST_VARIANCE_RATIO REAL(0.08)
+#define UNSIGHTED_TIME REAL(0.7) /* s */
 
 /* Rough poses come without correlations, so their sigmas add. */
 void dinekf_rough_summary(const rough_pose *reference, const rough_pose *own, real speed,
@@ -42,14 +43,17 @@ static real mix(summary *filtered, const summary *rough, int first, vec3 apart, 
     return share;
 }
 
-void dinekf_hedge(summary *filtered, const summary *rough) {
+void dinekf_hedge(summary *filtered, const summary *rough, real unsighted) {
+    /* On ranges alone the filter holds far better, since it knows which directions they leave open.
+     */
+    const real discount = 1 + square(real_min(unsighted, 10) / UNSIGHTED_TIME);
     const se23_tangent apart = dinekf_navigation_difference(&filtered->nav, &rough->nav);
     se23 *pose = &filtered->nav.pose;
     pose->position =
         vec3_add_scaled(pose->position, apart.position,
-                        mix(filtered, rough, STATE_POSITION, apart.position, REAL(0.4)));
+                        mix(filtered, rough, STATE_POSITION, apart.position, REAL(0.4) * discount));
     pose->rotation =
         mat3_mul(so3_exp(vec3_scale(apart.rotation, mix(filtered, rough, STATE_ROTATION,
-                                                        apart.rotation, REAL(1.5)))),
+                                                        apart.rotation, REAL(1.5) * discount))),
                  pose->rotation);
 }

@@ -10,7 +10,8 @@ void dinekf_rough_summary(const rough_pose *reference, const rough_pose *own, re
                           summary *out);
 
 /* Replaces the filtered estimate with a mixture of the two. They come from the same measurements,
- * so the mixture is never surer than the surer of them. */
-void dinekf_hedge(summary *filtered, const summary *rough);
+ * so the mixture is never surer than the surer of them. `unsighted` is the time since any bearing
+ * was taken. */
+void dinekf_hedge(summary *filtered, const summary *rough, real unsighted);
 
 #endif

@@ -79,6 +79,7 @@ typedef struct {
     bool has_stepped;
     int64_t time_ns;
     int64_t measured_ns; /* when dinekf_measure_from last ran */
+    int64_t sighted_ns;  /* when a bearing was last applied */
 } joint;
 
 static inline bool is_tied(const joint_member *m) {
