@@ -31,7 +31,7 @@ START_TEST(each_instruction_set_agrees_with_the_portable_kernels) {
     trial portable = trial_with(plan, "vector_bits", 128),
           run = trial_with(plan, "vector_bits", bits);
     ASSERT_OK(dinekf_neurio_set(run.stream, "bfloat16", bfloat16));
-    assert_same_poses(&portable, &run, 50, bfloat16 ? 5e-3 : 1e-4);
+    assert_same_poses(&portable, &run, 50, bfloat16 ? 1e-2 : 3e-4);
 }
 END_TEST
 

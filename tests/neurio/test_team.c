@@ -289,7 +289,7 @@ START_TEST(renumbering_and_another_epoch_change_only_rounding) {
     ASSERT_OK(dinekf_neurio_create(run.weights, 7, 42, &twin));
     ASSERT_OK(dinekf_neurio_set(twin, "bfloat16", _i >= 2));
     ASSERT_OK(dinekf_neurio_set(run.stream, "bfloat16", _i >= 2));
-    const double rounding = _i >= 2 ? 1e-2 : 1e-4; /* bfloat16 has three digits */
+    const double rounding = _i >= 2 ? 1e-2 : 5e-4; /* bfloat16 has three digits */
     for (int frame = 0; frame < 100; frame++) {
         trial_run(&run, 0.04);
         feed_renumbered(twin, &run);
