@@ -48,8 +48,6 @@ static frame_times time_team(const dinekf_neurio_weights *weights, uint32_t robo
     dinekf_neurio *network;
     require_ok(dinekf_relative_create(weights, robots, (size_t)robots * robots, &handle));
     require_ok(dinekf_neurio_create(weights, robots, (size_t)robots * robots, &network));
-    require_ok(dinekf_relative_set(handle, "threads", THREADS));
-    require_ok(dinekf_neurio_set(network, "threads", THREADS));
     double whole[FRAMES], filter[FRAMES];
     for (int frame = -SETTLING_FRAMES; frame < FRAMES; frame++) {
         uint32_t flags;

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#include "linalg/dispatch.h"
+
+enum { MOST_CACHED_NODES = 1000 }; /* the sums of more outgrow a core's own cache */
+
 void dinekf_network_lay_out(neurio_network *network, arena *memory, uint32_t robots,
                             uint32_t links) {
     const uint32_t shards = dinekf_shard_count(links);
@@ -94,6 +98,18 @@ static void offer_nodes(const void *context, row_span span) {
     }
 }
 
+static void prefetch_sums(const factor_tile *tile, const node_offer *offers,
+                          const attention_sum *attention) {
+    for (int row = 0; row < tile->rows; row++)
+        for (int role = 0; role < ROLES; role++) {
+            const uint32_t node = tile->ends[row][role];
+            prefetch(offers[node].query[role], sizeof offers->query[role]);
+            prefetch(attention[node].sum[role], sizeof attention->sum[role]);
+            prefetch(attention[node].weight, 1);
+            prefetch(&tile->tallies[node], 1);
+        }
+}
+
 static void update_factors(const void *context, row_span span) {
     const layer_pass *pass = context;
     neurio_network *network = pass->network;
@@ -117,6 +133,8 @@ static void update_factors(const void *context, row_span span) {
         dinekf_residual_features(&tile, scratch->input + FACTOR_WIDTH, block->mix.inputs, &misfits);
         kernels->linear(&block->mix, rows, scratch->input, scratch->hidden);
         kernels->add_offers(network->offers, ends, rows, scratch->hidden);
+        if (frame->node_count > MOST_CACHED_NODES)
+            prefetch_sums(&tile, network->offers, attention);
         kernels->block(block, memory, scratch, network->factor_tokens[first]);
         kernels->attend(network->offers, ends, rows, scratch->normal, attention);
         dinekf_vote_dissent(&tile, scratch->outputs[0], &misfits);

@@ -92,8 +92,8 @@ static void linear_in_float(const linear_weights *linear, int rows, const float 
              rows, false);
 }
 
-#ifdef __AVX512BF16__
 static void linear(const linear_weights *linear, int rows, const float *input, float *output) {
+#ifdef __AVX512BF16__
     _Alignas(64) float pairs[TILE_ROWS * WIDEST_INPUT / 2 + LANES];
     const int count = rows * linear->inputs;
     /* The last step may read into the padding that every tile has. */
@@ -104,11 +104,9 @@ static void linear(const linear_weights *linear, int rows, const float *input, f
     multiply((product){pairs, linear->paired_weight, linear->bias, output, words, words,
                        padded(linear->outputs)},
              rows, true);
-}
 #else
-static void linear(const linear_weights *linear, int rows, const float *input, float *output) {
     linear_in_float(linear, rows, input, output);
-}
 #endif
+}
 
 #endif
