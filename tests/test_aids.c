@@ -56,7 +56,8 @@ START_TEST(an_outcome_describes_the_component_that_fitted_least) {
     scenario_run(&s, 20);
     dinekf_estimate now = scenario_estimate(&s);
     now.position[_i] += 0.05;
-    ASSERT_OK(dinekf_filter_add_position(s.filter, now.time_ns, ROBOT, now.position, 0.1, &outcome));
+    ASSERT_OK(
+        dinekf_filter_add_position(s.filter, now.time_ns, ROBOT, now.position, 0.1, &outcome));
     ASSERT_BETWEEN(0.049, outcome.innovation, 0.051);
     scenario_end(&s);
 }
