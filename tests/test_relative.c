@@ -167,6 +167,26 @@ START_TEST(a_team_beyond_the_limit_gets_the_network_and_is_told) {
 }
 END_TEST
 
+START_TEST(settings_of_both_parts_outlast_a_reset) {
+    contest c = settled(swarm_plan_clean(90, 3));
+    dinekf_estimate estimate = {.size = sizeof estimate};
+    double sigma, cap;
+    ASSERT_OK(dinekf_relative_set(c.relative, "bearing_sigma", 0.02));
+    ASSERT_OK(dinekf_relative_set(c.relative, "max_neighbours", 2));
+    ASSERT_STATUS(dinekf_relative_set(c.relative, "colour", 1), DINEKF_UNKNOWN_SETTING);
+    ASSERT_OK(dinekf_relative_reset(c.relative));
+    ASSERT_STATUS(dinekf_relative_estimate(c.relative, 1, 2, &estimate), DINEKF_UNKNOWN_ID);
+    ASSERT_OK(dinekf_relative_get(c.relative, "bearing_sigma", &sigma));
+    ASSERT_OK(dinekf_relative_get(c.relative, "max_neighbours", &cap));
+    ck_assert(sigma == 0.02 && cap == 2);
+    contest_run(&c, 3);
+    assert_recovered(&c);
+    ASSERT_OK(dinekf_relative_remove_robot(c.relative, 3));
+    ASSERT_STATUS(dinekf_relative_estimate(c.relative, 1, 3, &estimate), DINEKF_UNKNOWN_ID);
+    contest_close(&c);
+}
+END_TEST
+
 START_TEST(bad_input_is_refused_and_changes_nothing) {
     contest c = settled(swarm_plan_clean(80, 3)), undisturbed = settled(swarm_plan_clean(80, 3));
     const double ahead[3] = {1, 0, 0};
@@ -203,5 +223,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_hour_keeps_its_accuracy_and_its_honesty);
 #endif
     tcase_add_test(tests, a_team_beyond_the_limit_gets_the_network_and_is_told);
+    tcase_add_test(tests, settings_of_both_parts_outlast_a_reset);
     tcase_add_test(tests, bad_input_is_refused_and_changes_nothing);
 }

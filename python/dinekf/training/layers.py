@@ -1,4 +1,4 @@
-"""The learned parts. Twin of src/neurio/layers.c, with the same tensor names."""
+"""The learned parts. Twin of src/neurio/kernels/layers.c, with the same tensor names."""
 
 from __future__ import annotations
 
