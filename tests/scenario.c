@@ -1,5 +1,7 @@
 #include "scenario.h"
 
+#include "dense.h"
+
 static const double CENTRE[3] = {5, 3, 1.5};
 
 scenario scenario_make(uint64_t seed) {
@@ -219,6 +221,16 @@ double heading_error(const scenario *s) {
 
 double position_sigma(const dinekf_estimate *estimate) {
     return sqrt(estimate->covariance[60] + estimate->covariance[70] + estimate->covariance[80]);
+}
+
+double least_correlation_eigenvalue(const dinekf_estimate *estimate) {
+    const double *p = estimate->covariance;
+    double correlations[81];
+    for (int i = 0; i < 81; i++)
+        correlations[i] = p[i] / sqrt(p[i / 9 * 10] * p[i % 9 * 10]);
+    REQUIRE(isfinite(largest_difference(correlations, correlations, 81)),
+            "a variance is not positive at %lld ns", (long long)estimate->time_ns);
+    return dense_least_eigenvalue(9, correlations);
 }
 
 bool same_estimate(const dinekf_estimate *a, const dinekf_estimate *b) {

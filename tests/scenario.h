@@ -70,4 +70,7 @@ double heading_error(const scenario *s);                                /* rad, 
 double position_sigma(const dinekf_estimate *estimate);                 /* the root of the trace */
 bool same_estimate(const dinekf_estimate *a, const dinekf_estimate *b); /* bit for bit */
 
+/* Fails the test if a variance is not positive. */
+double least_correlation_eigenvalue(const dinekf_estimate *estimate);
+
 #endif

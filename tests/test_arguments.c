@@ -1,7 +1,6 @@
 /* Bad arguments, settings and the handle's memory. */
 #include <stdlib.h>
 
-#include "dense.h"
 #include "scenario.h"
 
 static const double ZERO[3] = {0}, UP[3] = {0, 0, 9.81}, NOT_A_NUMBER[3] = {0, NAN, 0};
@@ -209,13 +208,7 @@ START_TEST(no_sequence_of_calls_breaks_the_estimate) {
             continue;
         REQUIRE(isfinite(largest_difference(e.position, e.velocity, 3) + e.quaternion[3]),
                 "not finite at step %d", step);
-        double correlations[81];
-        for (int i = 0; i < 81; i++)
-            correlations[i] =
-                e.covariance[i] / sqrt(e.covariance[i / 9 * 10] * e.covariance[i % 9 * 10]);
-        REQUIRE(isfinite(largest_difference(correlations, correlations, 81)),
-                "a variance is not positive at step %d", step);
-        ASSERT_AT_LEAST(dense_least_eigenvalue(9, correlations), -1e-6);
+        ASSERT_AT_LEAST(least_correlation_eigenvalue(&e), -1e-6);
     }
     scenario_end(&s);
     scenario_end(&peer);

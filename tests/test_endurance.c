@@ -1,14 +1,5 @@
 /* A day without rest, and a site far from the origin. CI runs these in both precisions. */
-#include "dense.h"
 #include "scenario.h"
-
-static double least_correlation_eigenvalue(const dinekf_estimate *e) {
-    double correlations[81];
-    for (int i = 0; i < 81; i++)
-        correlations[i] =
-            e->covariance[i] / sqrt(e->covariance[i / 9 * 10] * e->covariance[i % 9 * 10]);
-    return dense_least_eigenvalue(9, correlations);
-}
 
 START_TEST(a_day_keeps_the_covariance_positive_and_honest) {
     scenario s = scenario_make(1);

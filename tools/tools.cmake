@@ -32,6 +32,7 @@ add_library(dinekf_support STATIC
   tools/support/team_report.c
   tools/support/timeline.c)
 target_include_directories(dinekf_support PUBLIC tools)
+target_include_directories(dinekf_support SYSTEM PRIVATE ${openblas_INCLUDE_DIRS})
 target_compile_definitions(dinekf_support PUBLIC _POSIX_C_SOURCE=200809L)
 target_link_libraries(dinekf_support PUBLIC dinekf_static m PRIVATE ${CSV_LIBRARY})
 

@@ -158,7 +158,7 @@ void dinekf_graph_remove_link(neurio_graph *graph, uint32_t slot) {
 void dinekf_graph_remove_robot(neurio_graph *graph, uint32_t slot) {
     for (uint32_t i = 0; i < graph->link_slots.extent; i++) {
         const uint32_t *ends = graph->links[i].ends;
-        if (graph->link_slots.entries[i].used && (ends[OBSERVER] == slot || ends[OBSERVED] == slot))
+        if (link_is_used(&graph->links[i]) && (ends[OBSERVER] == slot || ends[OBSERVED] == slot))
             dinekf_graph_remove_link(graph, i);
     }
     dinekf_slots_remove(&graph->robot_slots, slot);

@@ -88,10 +88,8 @@ if(tests_everything)
   target_sources(test_neurio_parity PRIVATE tools/support/swarm/episode.c)
   target_link_options(test_neurio_stream PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
 
-  add_executable(test_neurio_scale tests/neurio/test_scale.c)
+  dinekf_test(neurio_scale tests/neurio/test_scale.c CONFIGURATIONS long)
   target_link_libraries(test_neurio_scale PRIVATE neurio_trial)
-  set_target_properties(test_neurio_scale PROPERTIES RUNTIME_OUTPUT_DIRECTORY tests)
-  add_test(NAME neurio_scale CONFIGURATIONS long COMMAND test_neurio_scale)
 
   set(DINEKF_TORCH_PYTHON "" CACHE FILEPATH "A Python with PyTorch and pytest, to test training")
   if(DINEKF_TORCH_PYTHON)

@@ -67,6 +67,9 @@ END_TEST
 START_TEST(memory_follows_the_links_and_limits_are_refused) {
     const size_t sparse = dinekf_neurio_size(400, 4000), tenfold = dinekf_neurio_size(4000, 40000);
     ck_assert(tenfold > 8 * sparse && tenfold <= 12 * sparse);
+    /* Between streams with as many shards, it is strictly linear. */
+    const size_t hundredfold = dinekf_neurio_size(40000, 400000);
+    ck_assert(hundredfold > 9 * tenfold && hundredfold <= 10 * tenfold);
     dinekf_neurio *stream = NULL;
     ASSERT_STATUS(dinekf_neurio_create(NULL, 0, 1, &stream), DINEKF_OUT_OF_BOUNDS);
     ASSERT_STATUS(dinekf_neurio_create(NULL, DINEKF_NEURIO_MAX_ROBOTS + 1, 1, &stream),

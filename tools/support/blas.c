@@ -1,9 +1,7 @@
 #include "support/blas.h"
 
-/* Weak, so that the tools also link with a library that was built without OpenBLAS. */
-extern void openblas_set_num_threads(int count) __attribute__((weak));
+#include <cblas.h>
 
 void blas_use_one_thread(void) {
-    if (openblas_set_num_threads)
-        openblas_set_num_threads(1);
+    openblas_set_num_threads(1);
 }
